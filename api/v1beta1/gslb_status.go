@@ -1,0 +1,224 @@
+package v1beta1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Condition types of a Gslb.
+const (
+	// ConditionReady is true when the spec is resolved and published. On a Gslb it does not depend on
+	// the health of the backends, so a standby that is scaled to zero does not block a rollout.
+	ConditionReady = "Ready"
+	// ConditionStalled is present and true when only an edit can make the object ready.
+	ConditionStalled = "Stalled"
+	// ConditionReconciling is present and true while the object waits for something else.
+	ConditionReconciling = "Reconciling"
+	// ConditionResolved is true when every reference yields a routing object and addresses.
+	ConditionResolved = "Resolved"
+	// ConditionHostsAccepted is true when the Gslb holds every host it claims.
+	ConditionHostsAccepted = "HostsAccepted"
+	// ConditionHealthy is true when every host is healthy at this site.
+	ConditionHealthy = "Healthy"
+	// ConditionDegraded is present and true when something was skipped, cannot be checked or is an old value.
+	ConditionDegraded = "Degraded"
+	// ConditionPolicyAgreed is false when sites disagree on the strategy of a host.
+	ConditionPolicyAgreed = "PolicyAgreed"
+)
+
+// GslbStatus holds this site's facts, which drive its answers, and a mirror of what the fleet makes of them.
+type GslbStatus struct {
+	// ObservedGeneration is the generation of the spec that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions are Ready, Resolved, HostsAccepted, Healthy and PolicyAgreed, and while they are true
+	// Stalled, Reconciling and Degraded.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// GeoTag names this site.
+	// +optional
+	GeoTag string `json:"geoTag,omitempty"`
+	// Hosts lists the hosts that the Gslb holds, joined by a comma and a space.
+	// +optional
+	Hosts string `json:"hosts,omitempty"`
+	// Servers has an entry for each host that the Gslb holds and each reference that serves it.
+	// A host whose route is missing keeps an entry without addresses.
+	// +listType=atomic
+	// +optional
+	Servers []Server `json:"servers,omitempty"`
+	// LoadBalancer holds the addresses of all servers.
+	// +optional
+	LoadBalancer LoadBalancer `json:"loadBalancer,omitzero"`
+	// ServiceHealth is the health of each host at this site.
+	// +optional
+	ServiceHealth map[string]HealthStatus `json:"serviceHealth,omitempty"`
+	// Holds are the better-ranked sites that this site took over from and keeps out.
+	// +listType=atomic
+	// +optional
+	Holds []Hold `json:"holds,omitempty"`
+	// HealthyRecords holds for each host the addresses of the healthy sites that the fleet answers with.
+	// +optional
+	HealthyRecords map[string][]string `json:"healthyRecords,omitempty"`
+	// Serving lists the sites that are in the answer for any host, joined by commas.
+	// +optional
+	Serving string `json:"serving,omitempty"`
+	// Steering gives for each host the state of every site.
+	// +listType=atomic
+	// +optional
+	Steering []HostSteering `json:"steering,omitempty"`
+}
+
+// HealthStatus is the health of a host or a Service.
+// +kubebuilder:validation:Enum=Healthy;Unhealthy;NotFound
+type HealthStatus string
+
+// The states of health.
+const (
+	Healthy   HealthStatus = "Healthy"
+	Unhealthy HealthStatus = "Unhealthy"
+	NotFound  HealthStatus = "NotFound"
+)
+
+// Server is one way in which this site serves a host.
+type Server struct {
+	// Host is the name in a GslbZone.
+	Host string `json:"host"`
+	// RouteHost is the host on the route, where Host is an alias for it.
+	// +optional
+	RouteHost string `json:"routeHost,omitempty"`
+	// Reference names the routing object, as Kind/name.
+	// +optional
+	Reference string `json:"reference,omitempty"`
+	// Weight is that of the reference, where references have weights.
+	// +optional
+	Weight *int32 `json:"weight,omitempty"`
+	// Services are the backends that get traffic.
+	// +listType=atomic
+	// +optional
+	Services []ServiceReference `json:"services,omitempty"`
+	// ExposedIPs are the addresses that clients connect to.
+	// +listType=atomic
+	// +optional
+	ExposedIPs []string `json:"exposedIps,omitempty"`
+	// ExposedHostnames are the names that were looked up for ExposedIPs.
+	// +listType=atomic
+	// +optional
+	ExposedHostnames []string `json:"exposedHostnames,omitempty"`
+	// FromLoadBalancer is true when a load balancer, and not a user, gave the addresses. A probe may dial those.
+	// +optional
+	FromLoadBalancer bool `json:"fromLoadBalancer,omitempty"`
+	// FailingIPs are the ExposedIPs that fail the probe.
+	// +listType=atomic
+	// +optional
+	FailingIPs []string `json:"failingIps,omitempty"`
+	// Health is the verdict on the whole path: route, gateway, Services and probe.
+	// +optional
+	Health HealthStatus `json:"health,omitempty"`
+	// Reason is the cause of the verdict, in CamelCase.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Message is the cause of the verdict, in words.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// ServiceReference names a backend Service.
+type ServiceReference struct {
+	// Namespace is that of the Service.
+	Namespace string `json:"namespace"`
+	// Name is that of the Service.
+	Name string `json:"name"`
+	// Port is the number or the name of the Service port that gets the traffic. Empty means any.
+	// +optional
+	Port string `json:"port,omitempty"`
+}
+
+// LoadBalancer holds exposed addresses.
+type LoadBalancer struct {
+	// ExposedIPs are the addresses that clients connect to.
+	// +listType=atomic
+	// +optional
+	ExposedIPs []string `json:"exposedIps,omitempty"`
+}
+
+// Hold keeps a recovered site out of the answers for a host.
+type Hold struct {
+	// ID is what the portolan.dev/failback annotation names to release the hold.
+	ID string `json:"id"`
+	// Host is the host that failed over.
+	Host string `json:"host"`
+	// GeoTag is the site that is held.
+	GeoTag string `json:"geoTag"`
+	// Since is the time of the takeover.
+	Since metav1.Time `json:"since"`
+	// HealthySince is when the held site last recovered. It is absent while the site is down.
+	// +optional
+	HealthySince *metav1.Time `json:"healthySince,omitempty"`
+}
+
+// HostSteering is the fleet's decision for one host.
+type HostSteering struct {
+	// Host is the name that is steered.
+	Host string `json:"host"`
+	// Strategy is the one in force, where it is not that of this Gslb.
+	// +optional
+	Strategy *Strategy `json:"strategy,omitempty"`
+	// Sites has an entry for this site and for each peer of the zone.
+	// +listType=atomic
+	// +optional
+	Sites []SiteStatus `json:"sites,omitempty"`
+}
+
+// SiteState is what a site can do for a host.
+type SiteState string
+
+// The states of a site, from the most to the least preferred.
+const (
+	// SiteHealthy can serve the host.
+	SiteHealthy SiteState = "Healthy"
+	// SiteHeld is healthy, and waits for failback.
+	SiteHeld SiteState = "Held"
+	// SiteSilent was healthy when last heard, less than five minutes ago.
+	SiteSilent SiteState = "Silent"
+	// SiteUnhealthy said that it cannot serve the host.
+	SiteUnhealthy SiteState = "Unhealthy"
+	// SiteDrained was taken out by an operator.
+	SiteDrained SiteState = "Drained"
+	// SiteWithdrawn knows the host and has no address for it.
+	SiteWithdrawn SiteState = "Withdrawn"
+	// SiteLost has been silent for five minutes, or was never heard.
+	SiteLost SiteState = "Lost"
+	// SiteAbsent has no Gslb for the host.
+	SiteAbsent SiteState = "Absent"
+)
+
+// SiteStatus is the part that one site plays for one host.
+type SiteStatus struct {
+	// GeoTag names the site.
+	GeoTag string `json:"geoTag"`
+	// State is Healthy, Held, Silent, Unhealthy, Drained, Withdrawn, Lost or Absent.
+	State SiteState `json:"state"`
+	// Serving is true when answers can hold the addresses of the site.
+	// +optional
+	Serving bool `json:"serving,omitempty"`
+	// Reason says why the site is in or out.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Addresses are those that the site offers.
+	// +listType=atomic
+	// +optional
+	Addresses []string `json:"addresses,omitempty"`
+	// Healthy is the site's own health, whatever drain or hold keeps it out.
+	// +optional
+	Healthy bool `json:"healthy,omitempty"`
+	// DrainedBy lists the sites whose objects ask for the drain.
+	// +listType=atomic
+	// +optional
+	DrainedBy []string `json:"drainedBy,omitempty"`
+	// HoldIDs lists the holds on the site.
+	// +listType=atomic
+	// +optional
+	HoldIDs []string `json:"holdIds,omitempty"`
+	// HasServed is true once the site was seen healthy. It tells a recovery from a first rollout.
+	// +optional
+	HasServed bool `json:"hasServed,omitempty"`
+}

@@ -1,0 +1,398 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: gslbzones.portolan.dev
+spec:
+  group: portolan.dev
+  names:
+    categories:
+    - portolan
+    kind: GslbZone
+    listKind: GslbZoneList
+    plural: gslbzones
+    singular: gslbzone
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Delegated")].status
+      name: Delegated
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="PeersHeard")].message
+      name: Peers
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: GslbZone is a DNS zone that the sites serve together. Its name
+          is the name of the zone.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: GslbZoneSpec describes a zone and the sites that serve it.
+              Edits need no restart.
+            properties:
+              bindings:
+                description: |-
+                  Bindings reserves hosts for namespaces. The most specific pattern that matches a host decides;
+                  a host that matches none is open to every namespace.
+                items:
+                  description: Binding reserves hosts for namespaces.
+                  properties:
+                    hosts:
+                      description: Hosts holds names, or patterns such as *.shop.cloud.example.com,
+                        which covers every name below it.
+                      items:
+                        maxLength: 254
+                        pattern: ^(\*\.)?([A-Za-z0-9_-]{1,63}\.)+[A-Za-z0-9_-]{1,63}\.?$
+                        type: string
+                      maxItems: 250
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    namespaces:
+                      description: Namespaces may use those hosts. With none, nobody
+                        may.
+                      items:
+                        maxLength: 63
+                        type: string
+                      maxItems: 250
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - hosts
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+              drain:
+                description: Drain lists the sites to take out of every host of the
+                  zone.
+                items:
+                  description: GeoTag names a site. Tags that differ only in case
+                    name the same site.
+                  maxLength: 50
+                  pattern: ^[A-Za-z0-9-]+$
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              geoFields:
+                description: |-
+                  GeoFields lists the fields of the MaxMind database, as dotted paths, whose value for a client is
+                  compared with their value for each site's addresses. Default: datacenter.
+                items:
+                  maxLength: 128
+                  minLength: 1
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
+              nameserverPrefix:
+                description: NameserverPrefix starts the name of each site's nameserver.
+                  Default "gslb-ns-".
+                maxLength: 30
+                pattern: ^[a-z0-9][a-z0-9-]*$
+                type: string
+              nameserverTtlSeconds:
+                description: NameserverTTLSeconds is the TTL of the NS set and its
+                  glue. Default 30.
+                format: int32
+                maximum: 172800
+                minimum: 1
+                type: integer
+              negativeTtlSeconds:
+                description: 'NegativeTTLSeconds is how long resolvers keep an answer
+                  without records. Default, also for 0: 30.'
+                format: int32
+                maximum: 86400
+                minimum: 0
+                type: integer
+              parent:
+                description: 'Parent is the zone that delegates this one. Default:
+                  the name less its first label.'
+                maxLength: 253
+                type: string
+              peers:
+                description: Peers lists the other sites. It may list this one too,
+                  so that one manifest serves all sites.
+                items:
+                  description: Peer is a site that serves the zone.
+                  properties:
+                    address:
+                      description: |-
+                        Address is the IP or hostname of the site's nameserver, with an optional port.
+                        Default: the addresses of its nameserver name, on port 53.
+                      maxLength: 260
+                      type: string
+                      x-kubernetes-validations:
+                      - message: address is an IP or a hostname with an optional port,
+                          such as 198.51.100.53:53 or [2001:db8::53]:53
+                        rule: self.matches('^(([A-Za-z0-9._-]+|\\[[0-9A-Fa-f:.]+\\])(:[0-9]{1,5})?|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$')
+                    geoTag:
+                      description: GeoTag names the site.
+                      maxLength: 50
+                      pattern: ^[A-Za-z0-9-]+$
+                      type: string
+                    location:
+                      description: 'Location is where the site is, for geoip. Default:
+                        where the MaxMind database puts its addresses.'
+                      properties:
+                        latitude:
+                          description: Latitude is positive in the north.
+                          maximum: 90
+                          minimum: -90
+                          type: number
+                        longitude:
+                          description: Longitude is positive in the east.
+                          maximum: 180
+                          minimum: -180
+                          type: number
+                      required:
+                      - latitude
+                      - longitude
+                      type: object
+                    subnets:
+                      description: Subnets are the clients that geoip sends to this
+                        site.
+                      items:
+                        description: CIDR is a network, such as 192.0.2.0/24.
+                        format: cidr
+                        maxLength: 49
+                        type: string
+                      maxItems: 4096
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - geoTag
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - geoTag
+                x-kubernetes-list-type: map
+              probeCIDRs:
+                description: ProbeCIDRs are the networks in which this site may probe
+                  addresses that users chose.
+                items:
+                  description: CIDR is a network, such as 192.0.2.0/24.
+                  format: cidr
+                  maxLength: 49
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              silenceTimeoutSeconds:
+                description: SilenceTimeoutSeconds is how long a peer may go unheard
+                  before its hosts move. Default 2.
+                format: int32
+                maximum: 240
+                minimum: 1
+                type: integer
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: GslbZoneStatus is this site's view of a zone.
+            properties:
+              conditions:
+                description: Conditions are Ready, PeersHeard and Delegated.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              delegation:
+                description: Delegation describes the records that belong in the parent
+                  zone.
+                properties:
+                  addresses:
+                    description: Addresses are those of this site's nameserver.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  nameserver:
+                    description: Nameserver is the name of this site's nameserver.
+                    type: string
+                  records:
+                    description: Records are the NS set and this site's glue, in zone
+                      file format, for a delegation made by hand.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - nameserver
+                type: object
+              drains:
+                description: Drains lists the sites that are taken out of the whole
+                  zone, by any site.
+                items:
+                  description: ZoneDrain is a site that is taken out of a whole zone.
+                  properties:
+                    by:
+                      description: By lists the sites whose GslbZone asks for the
+                        drain.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    geoTag:
+                      description: GeoTag names the site.
+                      type: string
+                  required:
+                  - by
+                  - geoTag
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              geoTag:
+                description: GeoTag names this site.
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              peers:
+                description: Peers gives the state of each other site.
+                items:
+                  description: PeerStatus is the state of another site.
+                  properties:
+                    addresses:
+                      description: Addresses are those at which the peer's nameserver
+                        is asked.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    geoTag:
+                      description: GeoTag names the site.
+                      type: string
+                    hostsMissingHere:
+                      description: HostsMissingHere lists up to 20 hosts that the
+                        peer reports and this site has no Gslb for.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    message:
+                      description: Message is the cause in words.
+                      type: string
+                    protocol:
+                      description: Protocol is Report or Polled.
+                      type: string
+                    reason:
+                      description: Reason is the cause of the state and the protocol,
+                        in CamelCase.
+                      type: string
+                    since:
+                      description: Since is when the state or the protocol last changed.
+                      format: date-time
+                      type: string
+                    stale:
+                      description: Stale is true when the peer's controller has stopped,
+                        so that its report is old.
+                      type: boolean
+                    state:
+                      description: State is Pending, Heard, Relayed, Silent or Lost.
+                      type: string
+                  required:
+                  - geoTag
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: the name of a GslbZone is the DNS zone, such as cloud.example.com
+          rule: self.metadata.name.contains('.')
+        - message: a label of a DNS name has at most 63 characters
+          rule: '!self.metadata.name.matches(''[^.]{64}'')'
+        - message: the zone must lie below spec.parent, written in lower case without
+            a trailing dot
+          rule: '!has(self.spec) || !has(self.spec.parent) || self.metadata.name.endsWith(''.''
+            + self.spec.parent)'
+    served: true
+    storage: true
+    subresources:
+      status: {}
