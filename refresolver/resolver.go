@@ -1,0 +1,105 @@
+// Package refresolver is the plug-in surface for routing kinds. A Resolver turns one routing object
+// into servers: hosts, with the backends and the addresses of each.
+package refresolver
+
+import (
+	"net/netip"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"portolan.dev/portolan/api/v1beta1"
+)
+
+// Resolver reads one routing kind. It keeps no state and does no I/O.
+type Resolver interface {
+	// Kind is the routing kind.
+	Kind() Kind
+	// Resolve describes route, which Portolan has found in the namespace of the Gslb and which has the
+	// Go type of Kind. It runs again whenever anything that it asked read for changes, appears or goes.
+	//
+	// An error means that the facts are unknown, so the last result is kept.
+	// What is known to be broken belongs in Server.Problem or Result.Problem.
+	Resolve(read Reader, route Object) (Result, error)
+}
+
+// Generator is a Resolver whose routing object can be embedded in a Gslb.
+type Generator interface {
+	Resolver
+	// Generate returns the whole object that gslb embeds, or nil if it embeds none.
+	// Portolan applies it, owns it and resolves it.
+	Generate(gslb *v1beta1.Gslb) (*unstructured.Unstructured, error)
+}
+
+// Result is what a routing object serves.
+type Result struct {
+	// Servers has at most one entry per host.
+	Servers []Server
+	// Problem says why there are no servers.
+	Problem *Problem
+	// Warnings name what was skipped. They reach the Degraded condition.
+	Warnings []string
+}
+
+// Server is one host of a routing object.
+type Server struct {
+	// Host is a name or a wildcard such as *.example.com. It is empty where the object takes any name,
+	// and the hosts then come from the Gslb.
+	Host string
+	// SingleLabelWildcard limits a wildcard Host to one label, as in an Ingress.
+	SingleLabelWildcard bool
+	// Backends are those that get traffic. A server without any is not healthy.
+	Backends []Backend
+	// IPs are the addresses of the load balancers that accept the host.
+	IPs []netip.Addr
+	// Hostnames are load balancers that give a name in place of an address. Portolan looks them up.
+	Hostnames []string
+	// Via lists the objects between the client and the route, missing ones included, for explanations.
+	Via []Link
+	// Problem makes the server unhealthy whatever its backends say.
+	Problem *Problem
+	// Unconfirmed is true while the status that the verdict rests on describes an older spec.
+	// Portolan then keeps what it last published for the host, so that an edit is no failover.
+	Unconfirmed bool
+}
+
+// Backend is a destination of traffic.
+type Backend struct {
+	Type BackendType
+	// Service is set for a ServiceBackend.
+	Service v1beta1.ServiceReference
+	// Detail says what any other backend is, in words for the status.
+	Detail string
+}
+
+// BackendType says how the health of a backend is known.
+type BackendType int
+
+const (
+	// ServiceBackend is a Service of this cluster, judged by its EndpointSlices.
+	ServiceBackend BackendType = iota
+	// GatewayBackend is the gateway answering by itself, as with a redirect.
+	// It decides the health only of a host that has no other backend.
+	GatewayBackend
+	// UncheckedBackend cannot be checked. It counts as healthy, with a condition.
+	UncheckedBackend
+	// BrokenBackend is known not to work, as with a missing grant.
+	BrokenBackend
+)
+
+// Problem is a known fault on the way to the backends.
+type Problem struct {
+	// Reason is in CamelCase, Message in words.
+	Reason, Message string
+	// Withdraw is true when the site has no route for the host at all, as with a rejected one.
+	// It then gives no address, even when every other site is down.
+	Withdraw bool
+}
+
+// Link is an object that a resolver passed through.
+type Link struct {
+	Kind            schema.GroupKind
+	Namespace, Name string
+	// Note says what was found there, such as "not found" or "listener https".
+	Note string
+}
