@@ -1,0 +1,134 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/report"
+)
+
+// Changes says what to read again, by zone. A zone that was removed has Config set.
+type Changes map[dnsname.Name]*ZoneChanges
+
+// ZoneChanges says what changed in one zone.
+type ZoneChanges struct {
+	// Config is true when the zone was added, edited or removed.
+	Config bool
+	// Links is true when the link to some site changed.
+	Links bool
+	// All is true when any host or record may have changed, whatever Hosts and Records say.
+	All bool
+	// Hosts are those whose facts changed.
+	Hosts map[dnsname.Name]struct{}
+	// Records is true when the static records of some site changed.
+	Records bool
+	// Local holds the newest state of this site's entries whose facts changed, deletions included.
+	Local map[report.Key]*report.Entry
+}
+
+func (c Changes) zone(apex dnsname.Name) *ZoneChanges {
+	if c[apex] == nil {
+		c[apex] = &ZoneChanges{}
+	}
+	return c[apex]
+}
+
+func (c *ZoneChanges) touch(entry *report.Entry) {
+	c.All = c.All || entry.Key.Kind == report.KindZone
+	c.Records = c.Records || entry.Key.Kind == report.KindRecords
+	for _, host := range entry.Hosts {
+		c.addHost(host.Name)
+	}
+}
+
+func (c *ZoneChanges) addHost(host dnsname.Name) {
+	if c.Hosts == nil {
+		c.Hosts = map[dnsname.Name]struct{}{}
+	}
+	c.Hosts[host] = struct{}{}
+}
+
+func (c *ZoneChanges) addLocal(entry *report.Entry) {
+	if c.Local == nil {
+		c.Local = map[report.Key]*report.Entry{}
+	}
+	c.Local[entry.Key] = entry
+}
+
+// Subscription gathers changes until they are taken, so a slow reader never blocks a writer and misses nothing.
+type Subscription struct {
+	view  *View
+	ready chan struct{}
+
+	mu      sync.Mutex
+	pending Changes
+}
+
+// Subscribe starts with every zone marked as changed, Local aside. Close the subscription when done.
+func (v *View) Subscribe() *Subscription {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	s := &Subscription{view: v, ready: make(chan struct{}, 1), pending: Changes{}}
+	initial := Changes{}
+	for apex := range v.zones {
+		initial[apex] = &ZoneChanges{Config: true, Links: true, All: true}
+	}
+	s.add(initial)
+	v.subscribers = append(v.subscribers, s)
+	return s
+}
+
+// Close ends the subscription.
+func (s *Subscription) Close() {
+	s.view.mu.Lock()
+	defer s.view.mu.Unlock()
+	s.view.subscribers = slices.DeleteFunc(s.view.subscribers, func(other *Subscription) bool { return other == s })
+}
+
+// Ready receives when there may be something to Take, and once at the start.
+func (s *Subscription) Ready() <-chan struct{} { return s.ready }
+
+// Take returns what changed since the last call.
+func (s *Subscription) Take() Changes {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	taken := s.pending
+	s.pending = Changes{}
+	return taken
+}
+
+// Follow calls handle with the state at the start and then with each batch of changes, until ctx ends.
+func (v *View) Follow(ctx context.Context, handle func(Changes)) {
+	s := v.Subscribe()
+	defer s.Close()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.ready:
+			handle(s.Take())
+		}
+	}
+}
+
+func (s *Subscription) add(changes Changes) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for apex, from := range changes {
+		into := s.pending.zone(apex)
+		into.Config, into.Links = into.Config || from.Config, into.Links || from.Links
+		into.All, into.Records = into.All || from.All, into.Records || from.Records
+		for host := range from.Hosts {
+			into.addHost(host)
+		}
+		for _, entry := range from.Local {
+			into.addLocal(entry)
+		}
+	}
+	select {
+	case s.ready <- struct{}{}:
+	default:
+	}
+}

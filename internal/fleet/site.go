@@ -1,0 +1,111 @@
+package fleet
+
+import (
+	"net/netip"
+	"slices"
+	"time"
+
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/geotag"
+	"portolan.dev/portolan/internal/report"
+	"portolan.dev/portolan/internal/steering"
+)
+
+// LinkState says whether a peer is heard. The values are those of the GslbZone status.
+type LinkState string
+
+// The states of a link.
+const (
+	// Pending has been neither heard in full nor given up on.
+	Pending LinkState = "Pending"
+	Heard   LinkState = "Heard"
+	// Relayed does not answer this process, but another site hears it.
+	Relayed LinkState = "Relayed"
+	Silent  LinkState = "Silent"
+	// Lost has been silent for five minutes, or was never heard.
+	Lost LinkState = "Lost"
+)
+
+// Link is the state of the contact with a site.
+type Link struct {
+	State LinkState
+	// Suspect is true from the first missed heartbeat until the site is heard again. It starts the probes,
+	// so that their verdict is in before the site turns Silent.
+	Suspect bool
+	// Polled is true while the site answers without a verified report.
+	Polled bool
+	// Stale is true when the site's controller has stopped.
+	Stale bool
+	// Since is when State or Polled last changed.
+	Since time.Time
+	// Reason is the cause of State and Polled in CamelCase, Message in words.
+	Reason, Message string
+	// Addrs are where the site's nameserver is asked.
+	Addrs []netip.AddrPort
+}
+
+func (l Link) contact() steering.Contact {
+	switch l.State {
+	case Heard, Relayed:
+		return steering.ContactHeard
+	case Silent:
+		return steering.ContactSilent
+	default:
+		return steering.ContactLost
+	}
+}
+
+// siteState is what is known of one site in one zone.
+type siteState struct {
+	link    Link
+	entries map[report.Kind]map[string]*report.Entry
+	// claims is oldest first. It has more than one only while a host passes from one Gslb to another.
+	claims map[dnsname.Name][]claim
+	polled map[dnsname.Name]*steering.Polled
+	probed map[dnsname.Name]steering.Probed
+}
+
+type claim struct {
+	entry *report.Entry
+	host  *report.Host
+}
+
+func newSiteState(link Link) *siteState {
+	return &siteState{
+		link:    link,
+		entries: map[report.Kind]map[string]*report.Entry{},
+		claims:  map[dnsname.Name][]claim{},
+		polled:  map[dnsname.Name]*steering.Polled{},
+		probed:  map[dnsname.Name]steering.Probed{},
+	}
+}
+
+func (s *siteState) add(entry *report.Entry) {
+	if s.entries[entry.Key.Kind] == nil {
+		s.entries[entry.Key.Kind] = map[string]*report.Entry{}
+	}
+	s.entries[entry.Key.Kind][entry.Key.UID] = entry
+	for i := range entry.Hosts {
+		host := &entry.Hosts[i]
+		s.claims[host.Name] = append(s.claims[host.Name], claim{entry, host})
+		slices.SortStableFunc(s.claims[host.Name], func(a, b claim) int { return byAge(a.entry, b.entry) })
+	}
+}
+
+func (s *siteState) remove(entry *report.Entry) {
+	delete(s.entries[entry.Key.Kind], entry.Key.UID)
+	for _, host := range entry.Hosts {
+		s.claims[host.Name] = slices.DeleteFunc(s.claims[host.Name], func(c claim) bool { return c.entry == entry })
+		if len(s.claims[host.Name]) == 0 {
+			delete(s.claims, host.Name)
+		}
+	}
+}
+
+func (s *siteState) zoneDrain() []geotag.Tag {
+	var drain []geotag.Tag
+	for _, entry := range s.entries[report.KindZone] {
+		drain = append(drain, entry.Drain...)
+	}
+	return drain
+}

@@ -1,0 +1,189 @@
+// Package fleet is one process's view of every site: this one's report, and what it has learnt of its peers.
+// It does no I/O and has no clock. Writers call Update; readers subscribe and ask for the facts on what changed.
+package fleet
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/geotag"
+	"portolan.dev/portolan/internal/report"
+	"portolan.dev/portolan/internal/steering"
+	"portolan.dev/portolan/internal/zone"
+)
+
+// View is safe for concurrent use. What it returns is shared and must not be changed.
+type View struct {
+	self geotag.Tag
+
+	mu          sync.RWMutex
+	set         zone.Set
+	zones       map[dnsname.Name]*zoneState
+	stale       bool
+	progress    map[report.Kind]uint64
+	subscribers []*Subscription
+}
+
+type zoneState struct {
+	zone    *zone.Zone
+	sites   map[geotag.Tag]*siteState
+	settled bool
+}
+
+// NewView returns an empty view for the site self.
+func NewView(self geotag.Tag) *View {
+	return &View{self: self, zones: map[dnsname.Name]*zoneState{}, progress: map[report.Kind]uint64{}}
+}
+
+// Self is this site.
+func (v *View) Self() geotag.Tag { return v.self }
+
+// Zones returns the zones that this site serves.
+func (v *View) Zones() zone.Set {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return v.set
+}
+
+// Settled reports whether every peer has been heard or given up on since the zone appeared.
+// It stays true when a peer is added later.
+func (v *View) Settled(apex dnsname.Name) bool {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	z := v.zones[apex]
+	return z != nil && z.settled
+}
+
+// Facts returns what each site of the zone says about host, sorted by site.
+// The zone's bindings have been applied, to the peers too.
+func (v *View) Facts(apex, host dnsname.Name) []steering.Facts {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	z := v.zones[apex]
+	if z == nil {
+		return nil
+	}
+	facts := make([]steering.Facts, len(z.zone.Sites))
+	for i, member := range z.zone.Sites {
+		site := z.sites[member.Tag]
+		facts[i] = steering.Facts{
+			Site: member.Tag, Contact: site.link.contact(), Stale: site.link.Stale,
+			ZoneDrain: site.zoneDrain(), Polled: site.polled[host], Probed: site.probed[host],
+		}
+		facts[i].Entry, facts[i].Host = v.holder(z, site, host)
+	}
+	return facts
+}
+
+// holder returns the entry that holds host at a site, if the zone admits one.
+func (v *View) holder(z *zoneState, site *siteState, host dnsname.Name) (*report.Entry, *report.Host) {
+	claims := site.claims[host]
+	if len(claims) == 0 || host.Reserved() || v.set.Find(host) != z.zone {
+		return nil, nil
+	}
+	for _, claim := range claims {
+		if z.zone.Allows(claim.entry.Namespace, host) {
+			return claim.entry, claim.host
+		}
+	}
+	return nil, nil
+}
+
+// Hosts lists the hosts of the zone that any site has a Gslb for, sorted.
+func (v *View) Hosts(apex dnsname.Name) []dnsname.Name {
+	return v.hosts(apex, func(geotag.Tag) bool { return true })
+}
+
+// HostsAt lists the hosts of the zone that one site has a Gslb for, sorted.
+func (v *View) HostsAt(apex dnsname.Name, site geotag.Tag) []dnsname.Name {
+	return v.hosts(apex, func(tag geotag.Tag) bool { return tag == site })
+}
+
+func (v *View) hosts(apex dnsname.Name, include func(geotag.Tag) bool) []dnsname.Name {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	z := v.zones[apex]
+	if z == nil {
+		return nil
+	}
+	found := map[dnsname.Name]struct{}{}
+	for tag, site := range z.sites {
+		if !include(tag) {
+			continue
+		}
+		for host := range site.claims {
+			if entry, _ := v.holder(z, site, host); entry != nil {
+				found[host] = struct{}{}
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+// Owners lists the namespaces whose Gslbs hold host, at any site. It is empty for a name that is not steered.
+func (v *View) Owners(apex, host dnsname.Name) []string {
+	var namespaces []string
+	for _, facts := range v.Facts(apex, host) {
+		if facts.Entry != nil && !slices.Contains(namespaces, facts.Entry.Namespace) {
+			namespaces = append(namespaces, facts.Entry.Namespace)
+		}
+	}
+	return namespaces
+}
+
+// Link returns the state of the link to a site. That of this site is always heard.
+func (v *View) Link(apex dnsname.Name, site geotag.Tag) Link {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	if state := v.site(apex, site); state != nil {
+		return state.link
+	}
+	return Link{}
+}
+
+// Entries returns the entries of one kind that a site has in the zone, oldest first.
+func (v *View) Entries(apex dnsname.Name, site geotag.Tag, kind report.Kind) []*report.Entry {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	state := v.site(apex, site)
+	if state == nil {
+		return nil
+	}
+	return slices.SortedFunc(maps.Values(state.entries[kind]), byAge)
+}
+
+// Report is this site's whole report on a zone at one moment.
+type Report struct {
+	Entries []*report.Entry
+	// Progress gives for each kind the resourceVersion up to which every change is in Entries.
+	Progress map[report.Kind]uint64
+	Stale    bool
+}
+
+// Report returns what this site says about a zone.
+func (v *View) Report(apex dnsname.Name) Report {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	own := Report{Progress: maps.Clone(v.progress), Stale: v.stale}
+	if state := v.site(apex, v.self); state != nil {
+		for _, entries := range state.entries {
+			own.Entries = slices.AppendSeq(own.Entries, maps.Values(entries))
+		}
+	}
+	return own
+}
+
+func (v *View) site(apex dnsname.Name, site geotag.Tag) *siteState {
+	if z := v.zones[apex]; z != nil {
+		return z.sites[site]
+	}
+	return nil
+}
+
+func byAge(a, b *report.Entry) int {
+	return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.Namespace, b.Namespace),
+		cmp.Compare(a.Name, b.Name), cmp.Compare(a.Key.UID, b.Key.UID))
+}

@@ -1,0 +1,49 @@
+// Package steering is the pure function from what the sites say to the answer for a host.
+// Sites that know the same facts give the same answers.
+package steering
+
+import (
+	"net/netip"
+
+	"portolan.dev/portolan/internal/geotag"
+	"portolan.dev/portolan/internal/report"
+)
+
+// Contact says how fresh the facts of a site are.
+type Contact int
+
+const (
+	// ContactHeard is this site, or one that answers it or another site.
+	ContactHeard Contact = iota
+	// ContactSilent has not been heard for the silence timeout.
+	ContactSilent
+	// ContactLost has been silent for five minutes, or was never heard.
+	ContactLost
+)
+
+// Facts is everything known about one site and one host.
+type Facts struct {
+	Site    geotag.Tag
+	Contact Contact
+	// Stale is true when the site's controller has stopped.
+	Stale bool
+	// Entry is the Gslb that holds the host there, and Host its part in it. Both are nil without one.
+	Entry *report.Entry
+	Host  *report.Host
+	// ZoneDrain lists the sites that this one takes out of the whole zone.
+	ZoneDrain []geotag.Tag
+	// Polled, if set, is newer than Host.
+	Polled *Polled
+	// Probed counts only while the site is silent, lost or stale.
+	Probed Probed
+}
+
+// Polled is a site's answer for localtargets-. It has no addresses while the site does not want traffic.
+type Polled struct {
+	Addrs []netip.Addr
+}
+
+// Probed is what this site's own probes of another site's addresses found. An address in neither list is unknown.
+type Probed struct {
+	Passing, Failing []netip.Addr
+}
