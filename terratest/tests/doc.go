@@ -1,0 +1,2 @@
+// Package tests holds the tests that run Portolan in the lab.
+package tests
