@@ -1,0 +1,43 @@
+{{- /* The rules that a schema cannot state, or not in words that help. This file renders nothing. */}}
+{{- if not .Values.geoTag }}
+  {{- fail "geoTag is required: it names this site, as in --set geoTag=eu" }}
+{{- end }}
+{{- if not .Values.zones }}
+  {{- fail "zones is required, as in --set 'zones[0].name=cloud.example.com'" }}
+{{- end }}
+{{- $key := .Values.peerKey }}
+{{- if and $key.existingSecret $key.insecure }}
+  {{- fail "set peerKey.existingSecret or peerKey.insecure, not both" }}
+{{- end }}
+
+{{- $self := lower .Values.geoTag }}
+{{- $names := list }}
+{{- range $zone := .Values.zones }}
+  {{- if has $zone.name $names }}{{ fail (printf "zones lists %s twice" $zone.name) }}{{ end }}
+  {{- $names = append $names $zone.name }}
+  {{- $parent := include "portolan.parent" $zone }}
+  {{- if not (hasSuffix (printf ".%s" $parent) $zone.name) }}
+    {{- fail (printf "the zone %s does not lie below its parent %s" $zone.name $parent) }}
+  {{- end }}
+
+  {{- $tags := list }}
+  {{- range $zone.peers }}
+    {{- if has (lower .geoTag) $tags }}{{ fail (printf "the zone %s lists the peer %s twice" $zone.name .geoTag) }}{{ end }}
+    {{- $tags = append $tags (lower .geoTag) }}
+  {{- end }}
+  {{- range append $tags $self }}
+    {{- $label := printf "%s%s-%s" ($zone.nameserverPrefix | default "gslb-ns-") . (trimSuffix (printf ".%s" $parent) $zone.name | replace "." "-") }}
+    {{- if gt (len $label) 63 }}
+      {{- fail (printf "the nameserver name %s.%s has a label of more than 63 characters: shorten the geo tag or set nameserverPrefix" $label $parent) }}
+    {{- end }}
+  {{- end }}
+
+  {{- if and (without $tags $self) (not $key.existingSecret) (not $key.insecure) }}
+    {{- fail (printf `the zone %s has peers, so the sites need a shared key. Make it once:
+  openssl rand -base64 32 > peer.key
+Put the same file in every cluster:
+  kubectl create namespace %s
+  kubectl -n %s create secret generic portolan-peer-key --from-file=key=peer.key
+Then set peerKey.existingSecret=portolan-peer-key. To run without authentication, set peerKey.insecure=true` $zone.name $.Release.Namespace $.Release.Namespace) }}
+  {{- end }}
+{{- end }}

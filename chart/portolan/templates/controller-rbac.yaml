@@ -1,0 +1,101 @@
+{{- $component := list . "controller" -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "portolan.metadata" $component | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- include "portolan.clusterMetadata" $component | nindent 2 }}
+{{ include "portolan.binding" (list . "ClusterRole" "controller") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "portolan.metadata" $component | nindent 2 }}
+{{ include "portolan.binding" (list . "Role" "controller") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "portolan.clusterMetadata" $component | nindent 2 }}
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
+  # The Gslbs that it writes are those that annotations on an Ingress ask for.
+  - apiGroups: [portolan.dev]
+    resources: [gslbs]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [portolan.dev]
+    resources: [gslbzones]
+    verbs: [get, list, watch]
+  - apiGroups: [portolan.dev]
+    resources: [gslbs/status, gslbzones/status]
+    verbs: [update, patch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, list, watch, create, patch, delete]
+  # Some clusters ask for these two before they let an object name its owner.
+  - apiGroups: [portolan.dev]
+    resources: [gslbs/finalizers]
+    verbs: [update]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses/finalizers]
+    verbs: [update]
+  - apiGroups: [externaldns.k8s.io]
+    resources: [dnsendpoints]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [services, pods, namespaces]
+    verbs: [list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch]
+  - apiGroups: [networking.istio.io]
+    resources: [virtualservices, gateways]
+    verbs: [list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [gateways, listenersets, httproutes, grpcroutes, tlsroutes, tcproutes, udproutes, referencegrants]
+    verbs: [list, watch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  {{- if .Values.compat.k8gb.enabled }}
+  - apiGroups: [k8gb.io, k8gb.absa.oss]
+    resources: [gslbs]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [k8gb.io, k8gb.absa.oss]
+    resources: [gslbs/status, gslbs/finalizers]
+    verbs: [update, patch]
+  - apiGroups: [k8gb.io]
+    resources: [zonedelegations]
+    verbs: [get, list, watch, patch]
+  # k8gb's delegation objects lie in the namespace that k8gb ran in.
+  - apiGroups: [externaldns.k8s.io]
+    resources: [dnsendpoints]
+    verbs: [delete]
+  {{- end }}
+  {{- with .Values.controller.extraRules }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "portolan.metadata" $component | nindent 2 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch, create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [portolan-controller]
+    verbs: [get, update]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  - apiGroups: [externaldns.k8s.io]
+    resources: [dnsendpoints]
+    verbs: [create, patch, delete]

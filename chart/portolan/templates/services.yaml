@@ -1,0 +1,43 @@
+{{- range include "portolan.endpoints" . | fromJsonArray }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ quote .serviceName }}
+  namespace: {{ quote $.Release.Namespace }}
+  {{- $labels := include "portolan.labels" $ | fromYaml }}
+  {{- $_ := set $labels "app.kubernetes.io/component" "nameserver" }}
+  {{- $_ := set $labels "portolan.dev/nameserver" (dig "glue" true . | toString) }}
+  labels:
+    {{- merge $labels (.labels | default dict) | toYaml | nindent 4 }}
+  {{- $annotations := .annotations | default dict }}
+  {{- with .externalDnsHostnames }}
+    {{- $key := "external-dns.alpha.kubernetes.io/hostname" }}
+    {{- $_ := set $annotations $key (prepend . (get $annotations $key) | compact | join ",") }}
+  {{- end }}
+  {{- with $annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ .serviceType }}
+  {{- if or (ne .serviceType "ClusterIP") .externalIPs }}
+  {{- /* Local keeps the resolver's address, which geoip, sticky weights and the rate limit go by. */}}
+  externalTrafficPolicy: {{ .externalTrafficPolicy | default (ternary "Local" "Cluster" (eq .serviceType "LoadBalancer")) }}
+  {{- end }}
+  {{- with pick . "loadBalancerClass" "loadBalancerIP" "loadBalancerSourceRanges" "externalIPs" "ipFamilyPolicy" }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+  selector:
+    {{- include "portolan.selector" (list $ "nameserver") | nindent 4 }}
+  ports:
+    {{- range .ports }}
+    - name: {{ quote .name }}
+      port: {{ .port }}
+      protocol: {{ .protocol }}
+      targetPort: dns-{{ lower .protocol }}
+      {{- with .nodePort }}
+      nodePort: {{ . }}
+      {{- end }}
+    {{- end }}
+{{- end }}

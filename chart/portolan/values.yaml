@@ -1,0 +1,150 @@
+# Required. Names this site: up to 50 letters, digits and hyphens.
+geoTag: ""
+
+# Required. The zones that this site serves. An entry is a `name` and any fields of a GslbZone's spec.
+zones: []
+
+peerKey:
+  # The Secret that holds the key with which sites sign their reports. It is the same at every site.
+  existingSecret: ""
+  # The entry of that Secret that holds the key.
+  secretKey: key
+  # Runs a zone with peers and no key. Sites then poll each other, and nothing is authenticated.
+  insecure: false
+
+image:
+  # Where you pushed the image.
+  repository: portolan
+  # Default: the chart's appVersion.
+  tag: ""
+  # Pins the image, as `sha256:...`.
+  digest: ""
+  # The pull policy of the image.
+  pullPolicy: IfNotPresent
+  # Names of the Secrets with which every pod of the chart pulls its image.
+  pullSecrets: []
+
+# IPs or hostnames that every host of this site gets in place of those found, for a site behind NAT.
+exposedAddresses: []
+
+# IPs or hostnames for this site's glue, in place of the addresses of the published Services.
+nameserverAddresses: []
+
+# Recursive resolvers, as `ip` or `ip:port`, that look up peers, load balancers and the parent zone. Default: the pod's.
+dnsResolvers: []
+
+# The DNS domain of the cluster, by which Istio destinations are recognised as Services.
+clusterDomain: cluster.local
+
+log:
+  # The least severe level that is logged.
+  level: info
+  # The format of a log line.
+  format: json
+
+statusPage:
+  # Serves the status page on 127.0.0.1:8082 in the controller's pods, for `kubectl port-forward`.
+  enabled: false
+
+controller:
+  # One replica leads and the others stand by.
+  replicas: 2
+  # More RBAC rules for the controller, for the kinds that your own resolvers read.
+  extraRules: []
+  # A strategic merge patch of the pod template. The container is named `controller`.
+  podTemplate: {}
+
+nameserver:
+  # Every replica answers.
+  replicas: 2
+  # How long a stopping replica keeps answering after it turns unready. Set it above the time your load balancer takes to notice.
+  shutdownDelaySeconds: 10
+  # Responses a second for each source prefix. 0 turns the limit off.
+  rateLimit: 0
+  # Logs every query.
+  logQueries: false
+  # The path of a MaxMind database in the container. Mount it with `podTemplate`.
+  geoipDatabase: ""
+  disruptionBudget:
+    # Lets a node drain evict only one replica at a time.
+    enabled: true
+  # A strategic merge patch of the pod template. The container is named `nameserver`.
+  podTemplate: {}
+
+publishing:
+  # `Merge` merges `endpoints` by name into the default endpoint `dns`, a LoadBalancer on port 53, UDP and TCP. `Replace` keeps no default.
+  mode: Merge
+  # The Services that expose the nameserver.
+  endpoints: []
+
+crds:
+  hook:
+    # Brings the CRDs up to date in a Job before each install and upgrade, which Helm does not do.
+    enabled: true
+    # Has that Job also install the DNSEndpoint CRD, if the cluster has none.
+    dnsEndpoint: true
+    # A strategic merge patch of the pod template. The container is named `install-crds`.
+    podTemplate: {}
+
+externalDns:
+  # Runs an external-dns that carries the delegation to the parent zone, and nothing else.
+  enabled: false
+  # Required when enabled. Its `--provider`, such as `aws`, `azure`, `cloudflare`, `google` or `rfc2136`.
+  provider: ""
+  image:
+    # The image of external-dns.
+    repository: registry.k8s.io/external-dns/external-dns
+    # Its tag.
+    tag: v0.21.0
+    # Pins the image, as `sha256:...`.
+    digest: ""
+    # The pull policy of the image.
+    pullPolicy: IfNotPresent
+  # Marks the records of this site, and must differ between sites. Default: `portolan-<geoTag>`, or `k8gb-<geoTag>` with `compat.k8gb.enabled`.
+  txtOwnerId: ""
+  # Starts the names of the ownership records. Default: `portolan-`, or `k8gb-<geoTag>-` with `compat.k8gb.enabled`.
+  txtPrefix: ""
+  # The provider's zones that it may change. Default: the parents of `zones`.
+  domainFilters: []
+  # How often it compares the parent zone with the DNSEndpoints. A change of a DNSEndpoint does not wait for this.
+  intervalSeconds: 20
+  # More arguments, such as the provider's.
+  extraArgs: []
+  # Annotations of its ServiceAccount, for a cloud's workload identity.
+  serviceAccountAnnotations: {}
+  # A strategic merge patch of the pod template, for credentials too. The container is named `external-dns`.
+  podTemplate: {}
+
+networkPolicy:
+  # Closes every port of the chart's pods but DNS and metrics. Outgoing traffic stays open.
+  enabled: false
+  # The NetworkPolicy peers that may read metrics. Default: every pod of the cluster.
+  metricsFrom: []
+
+rbac:
+  # Lets the built-in `view`, `edit` and `admin` roles read Gslbs, and the last two write them.
+  aggregate: true
+
+compat:
+  k8gb:
+    # Serves k8gb's Gslbs as they are, and takes over its delegation.
+    enabled: false
+    # Installs k8gb's CRDs, for a cluster that never had k8gb.
+    installCRDs: false
+
+monitoring:
+  serviceMonitor:
+    # Creates a ServiceMonitor for the Prometheus operator, and the Service that it selects.
+    enabled: false
+    # Its labels, by which your Prometheus selects it.
+    labels: {}
+  rules:
+    # Creates a PrometheusRule with the alerts.
+    enabled: false
+    # Its labels, by which your Prometheus selects it.
+    labels: {}
+  dashboard:
+    # Creates a ConfigMap with the Grafana dashboard.
+    enabled: false
+    # Its labels, by which your Grafana selects it.
+    labels: {}
