@@ -1,0 +1,166 @@
+package statuspage
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"portolan.dev/portolan/internal/decisions"
+	"portolan.dev/portolan/internal/fleet"
+	"portolan.dev/portolan/internal/geotag"
+	"portolan.dev/portolan/internal/report"
+	"portolan.dev/portolan/internal/steering"
+)
+
+// maxEvents bounds the recent changes. The log has all of them.
+const maxEvents = 200
+
+type zoneJSON struct {
+	Name    string     `json:"name"`
+	Settled bool       `json:"settled"`
+	Sites   []linkJSON `json:"sites"`
+}
+
+type linkJSON struct {
+	Tag       geotag.Tag      `json:"tag"`
+	State     fleet.LinkState `json:"state"`
+	Polled    bool            `json:"polled,omitempty"`
+	Stale     bool            `json:"stale,omitempty"`
+	DrainedBy []geotag.Tag    `json:"drainedBy,omitempty"`
+	Since     time.Time       `json:"since,omitzero"`
+	Message   string          `json:"message,omitempty"`
+}
+
+type hostJSON struct {
+	Key      string            `json:"key"`
+	Zone     string            `json:"zone"`
+	Name     string            `json:"name"`
+	Gslb     string            `json:"gslb"`
+	Strategy report.Strategy   `json:"strategy"`
+	Policy   string            `json:"policy"`
+	Dissent  []string          `json:"dissent,omitempty"`
+	Outlook  decisions.Outlook `json:"outlook"`
+	Sites    []cellJSON        `json:"sites"`
+}
+
+type cellJSON struct {
+	Tag       geotag.Tag     `json:"tag"`
+	State     steering.State `json:"state"`
+	Serving   bool           `json:"serving,omitempty"`
+	Reason    string         `json:"reason"`
+	Addresses []string       `json:"addresses,omitempty"`
+}
+
+type eventJSON struct {
+	ID      int       `json:"id"`
+	Time    time.Time `json:"time"`
+	Subject string    `json:"subject"`
+	Text    string    `json:"text"`
+}
+
+// state is the whole page at one moment. Nobody changes it, so a slow browser holds nothing up.
+type state struct {
+	zones []zoneJSON
+	hosts map[string]*hostJSON
+	// events is oldest first.
+	events []eventJSON
+	// superseded is closed when there is a newer state.
+	superseded chan struct{}
+}
+
+// board follows a view and publishes states.
+type board struct {
+	view    *fleet.View
+	current atomic.Pointer[state]
+}
+
+func newBoard(view *fleet.View) *board {
+	b := &board{view: view}
+	b.current.Store(&state{hosts: map[string]*hostJSON{}, superseded: make(chan struct{})})
+	return b
+}
+
+func (b *board) run(ctx context.Context) {
+	tracker := decisions.NewTracker(b.view)
+	b.view.Follow(ctx, func(changes fleet.Changes) {
+		old := b.current.Load()
+		b.current.Store(old.next(readZones(b.view), tracker.Apply(changes), time.Now()))
+		close(old.superseded)
+	})
+}
+
+func (s *state) next(zones []zoneJSON, changes []decisions.Change, now time.Time) *state {
+	next := &state{zones: zones, hosts: maps.Clone(s.hosts), events: slices.Clone(s.events), superseded: make(chan struct{})}
+	note := func(subject, text string) {
+		event := eventJSON{ID: next.lastEvent() + 1, Time: now, Subject: subject, Text: text}
+		next.events = append(next.events, event)
+	}
+	for _, change := range changes {
+		if change.After == nil {
+			delete(next.hosts, keyOf(change.Before))
+			note(string(change.Before.Name), "no site has a Gslb for it any more")
+			continue
+		}
+		next.hosts[keyOf(change.After)] = hostOf(change.After)
+		if text := describeHost(change); text != "" {
+			note(string(change.After.Name), text)
+		}
+	}
+	// Sites come last, so that the hosts which a lost site moves do not push out the cause.
+	describeSites(s.zones, zones, note)
+	next.events = next.events[max(0, len(next.events)-maxEvents):]
+	return next
+}
+
+func (s *state) lastEvent() int {
+	if len(s.events) == 0 {
+		return 0
+	}
+	return s.events[len(s.events)-1].ID
+}
+
+func readZones(view *fleet.View) []zoneJSON {
+	var zones []zoneJSON
+	for _, z := range view.Zones() {
+		drainedBy := map[geotag.Tag][]geotag.Tag{}
+		for _, asker := range z.Sites {
+			for _, entry := range view.Entries(z.Name, asker.Tag, report.KindZone) {
+				for _, site := range entry.Drain {
+					drainedBy[site] = append(drainedBy[site], asker.Tag)
+				}
+			}
+		}
+		shown := zoneJSON{Name: string(z.Name), Settled: view.Settled(z.Name)}
+		for _, site := range z.Sites {
+			link := view.Link(z.Name, site.Tag)
+			shown.Sites = append(shown.Sites, linkJSON{
+				Tag: site.Tag, State: link.State, Polled: link.Polled, Stale: link.Stale,
+				DrainedBy: drainedBy[site.Tag], Since: link.Since, Message: link.Message,
+			})
+		}
+		zones = append(zones, shown)
+	}
+	return zones
+}
+
+func keyOf(host *decisions.Host) string { return string(host.Zone + " " + host.Name) }
+
+func hostOf(host *decisions.Host) *hostJSON {
+	shown := &hostJSON{
+		Key: keyOf(host), Zone: string(host.Zone), Name: string(host.Name), Gslb: host.Namespace + "/" + host.Gslb,
+		Strategy: host.Policy.Strategy, Policy: host.Policy.String(), Outlook: decisions.Assess(host.Decision),
+	}
+	for _, dissent := range host.Dissent {
+		shown.Dissent = append(shown.Dissent, string(dissent.Site)+" asks for "+dissent.Policy.String())
+	}
+	for _, site := range host.Sites {
+		cell := cellJSON{Tag: site.Site, State: site.State(), Serving: site.Serving, Reason: site.Reason}
+		for _, addr := range report.Addrs(site.Targets) {
+			cell.Addresses = append(cell.Addresses, addr.String())
+		}
+		shown.Sites = append(shown.Sites, cell)
+	}
+	return shown
+}
