@@ -48,6 +48,9 @@ type GslbStatus struct {
 	// LoadBalancer holds the addresses of all servers.
 	// +optional
 	LoadBalancer LoadBalancer `json:"loadBalancer,omitzero"`
+	// Lookups holds the last good addresses of each exposed hostname, which outlive a failed look-up.
+	// +optional
+	Lookups map[string][]string `json:"lookups,omitempty"`
 	// ServiceHealth is the health of each host at this site.
 	// +optional
 	ServiceHealth map[string]HealthStatus `json:"serviceHealth,omitempty"`

@@ -212,6 +212,22 @@ func (in *GslbStatus) DeepCopyInto(out *GslbStatus) {
 		}
 	}
 	in.LoadBalancer.DeepCopyInto(&out.LoadBalancer)
+	if in.Lookups != nil {
+		in, out := &in.Lookups, &out.Lookups
+		*out = make(map[string][]string, len(*in))
+		for key, val := range *in {
+			var outVal []string
+			if val == nil {
+				(*out)[key] = nil
+			} else {
+				inVal := (*in)[key]
+				in, out := &inVal, &outVal
+				*out = make([]string, len(*in))
+				copy(*out, *in)
+			}
+			(*out)[key] = outVal
+		}
+	}
 	if in.ServiceHealth != nil {
 		in, out := &in.ServiceHealth, &out.ServiceHealth
 		*out = make(map[string]HealthStatus, len(*in))

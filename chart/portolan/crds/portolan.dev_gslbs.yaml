@@ -995,6 +995,14 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              lookups:
+                additionalProperties:
+                  items:
+                    type: string
+                  type: array
+                description: Lookups holds the last good addresses of each exposed
+                  hostname, which outlive a failed look-up.
+                type: object
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
                   this status describes.

@@ -1,0 +1,144 @@
+package evaluate
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/refresolver"
+)
+
+// k8gb's ways to replace the addresses found. The first wins.
+const (
+	annotationExposedHostnames = "k8gb.io/exposed-hostnames"
+	annotationExposedIPs       = "k8gb.io/exposed-ip-addresses"
+)
+
+// addressList holds where clients connect, before any look-up.
+type addressList struct {
+	ips       []netip.Addr
+	hostnames []dnsname.Name
+}
+
+// CheckAddresses names the entries that are neither an IP to publish nor a hostname.
+func CheckAddresses(entries []string) error {
+	_, errs := parseAddresses(fields(entries...))
+	return errors.Join(errs...)
+}
+
+func parseAddresses(entries []string) (addresses addressList, errs []error) {
+	for _, entry := range entries {
+		if ip, err := netip.ParseAddr(strings.Trim(strings.TrimSuffix(entry, "."), "[]")); err == nil {
+			if publishable(ip) {
+				addresses.ips = append(addresses.ips, ip.Unmap())
+			} else {
+				errs = append(errs, fmt.Errorf("no client can connect to %s", ip))
+			}
+		} else if name, err := dnsname.Parse(entry); err == nil && !name.IsWildcard() {
+			addresses.hostnames = append(addresses.hostnames, name)
+		} else {
+			errs = append(errs, fmt.Errorf("%q is neither an IP address nor a hostname", entry))
+		}
+	}
+	return addresses, errs
+}
+
+func publishable(ip netip.Addr) bool {
+	return ip.IsValid() && ip.Zone() == "" && !ip.Unmap().IsUnspecified() && !ip.IsMulticast()
+}
+
+// readAddresses parses entries. It refuses hostnames in our zones, whose answer would feed on itself.
+func (e *evaluation) readAddresses(source string, entries []string) addressList {
+	addresses, errs := parseAddresses(entries)
+	for _, err := range errs {
+		e.degraded(ReasonInvalidAddress, "%s: %v", source, err)
+	}
+	slices.Sort(addresses.hostnames)
+	addresses.hostnames = slices.DeleteFunc(slices.Compact(addresses.hostnames), func(name dnsname.Name) bool {
+		z := e.Zones.Find(name)
+		if z != nil {
+			e.degraded(ReasonInvalidAddress, "%s: %s is refused, because it lies in the GslbZone %s", source, name, z.Name)
+		}
+		return z != nil
+	})
+	return addresses
+}
+
+func (e *evaluation) readOverride() *addressList {
+	for _, source := range []struct {
+		name    string
+		entries []string
+	}{
+		{"spec.exposedAddresses", e.gslb.Spec.ExposedAddresses},
+		{annotationExposedHostnames, []string{e.gslb.Annotations[annotationExposedHostnames]}},
+		{annotationExposedIPs, []string{e.gslb.Annotations[annotationExposedIPs]}},
+		{"the site's exposed addresses", e.ExposedAddresses},
+	} {
+		entries := fields(source.entries...)
+		if len(entries) == 0 {
+			continue
+		}
+		addresses := e.readAddresses(source.name, entries)
+		if len(addresses.ips)+len(addresses.hostnames) == 0 {
+			e.unresolved(Stalled, ReasonInvalidAddress, "%s has no usable entry: %s", source.name, list(entries))
+		}
+		return &addresses
+	}
+	return nil
+}
+
+// expose sets the addresses of a server. Where they cannot be known, those of last stay.
+func (e *evaluation) expose(server *v1beta1.Server, found refresolver.Server, last *v1beta1.Server) {
+	var addresses addressList
+	if e.override != nil {
+		addresses = *e.override
+	} else {
+		addresses = e.readAddresses(server.Reference, found.Hostnames)
+		for _, ip := range found.IPs {
+			if publishable(ip) {
+				addresses.ips = append(addresses.ips, ip.Unmap())
+			} else {
+				e.degraded(ReasonInvalidAddress, "%s: no client can connect to %s", server.Reference, ip)
+			}
+		}
+	}
+	ips := slices.Clone(addresses.ips)
+	for _, name := range addresses.hostnames {
+		server.ExposedHostnames = append(server.ExposedHostnames, string(name))
+		ips = append(ips, e.lookUp(name)...)
+	}
+	server.ExposedIPs = Strings(ips)
+	server.FromLoadBalancer = e.override == nil && len(ips) > 0
+
+	if unknown := e.override != nil || len(addresses.hostnames) > 0; len(ips) == 0 && unknown && last != nil {
+		server.ExposedIPs, server.FromLoadBalancer = last.ExposedIPs, last.FromLoadBalancer
+	}
+}
+
+// lookUp falls back on the status, which outlives a restart.
+func (e *evaluation) lookUp(name dnsname.Name) []netip.Addr {
+	addrs, err := e.Lookup(name)
+	addrs = slices.DeleteFunc(slices.Clone(addrs), func(ip netip.Addr) bool { return !publishable(ip) })
+	if len(addrs) == 0 {
+		addrs = Addrs(e.gslb.Status.Lookups[string(name)])
+	}
+	if err != nil {
+		e.degraded(ReasonLookupFailed, "cannot look up %s, so any last good addresses are kept: %v", name, err)
+	}
+	e.remember(string(name), Strings(addrs))
+	return addrs
+}
+
+func (e *evaluation) remember(hostname string, ips []string) {
+	if len(ips) == 0 {
+		return
+	}
+	if e.result.Lookups == nil {
+		e.result.Lookups = map[string][]string{}
+	}
+	e.result.Lookups[hostname] = ips
+}

@@ -1,0 +1,86 @@
+package evaluate
+
+import (
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/refresolver"
+)
+
+// Embedded returns the routing object that a Gslb embeds, under the name of the Gslb, and its generator.
+// Both are nil where it embeds none, or has a reference, which wins.
+func Embedded(gslb *v1beta1.Gslb, registry *refresolver.Registry) (refresolver.Generator, *unstructured.Unstructured, error) {
+	if len(References(gslb)) > 0 {
+		return nil, nil, nil
+	}
+	for _, resolver := range registry.Resolvers() {
+		generator, ok := resolver.(refresolver.Generator)
+		if !ok {
+			continue
+		}
+		object, err := generator.Generate(gslb)
+		if err != nil {
+			return nil, nil, fmt.Errorf("cannot generate the %s: %w", generator.Kind().Kind, err)
+		}
+		if object != nil {
+			object.SetNamespace(gslb.Namespace)
+			object.SetName(gslb.Name)
+			return generator, object, nil
+		}
+	}
+	return nil, nil, nil
+}
+
+// Relation is what a Gslb is to the object that bears its name.
+type Relation int
+
+const (
+	// Unrelated objects are never touched.
+	Unrelated Relation = iota
+	// Owned objects are controlled by the Gslb.
+	Owned
+	// Adoptable objects are controlled by a forerunner of the Gslb: one of its own owners,
+	// or a Gslb of the same name in another API group.
+	Adoptable
+)
+
+// Relate tells from its controller whether a Gslb may write an object.
+func Relate(gslb *v1beta1.Gslb, object metav1.Object) Relation {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil {
+		return Unrelated
+	}
+	version, err := schema.ParseGroupVersion(owner.APIVersion)
+	switch {
+	case owner.UID == gslb.UID:
+		return Owned
+	case err != nil || owner.Kind != "Gslb":
+		return Unrelated
+	case version.Group != v1beta1.GroupVersion.Group && owner.Name == gslb.Name,
+		slices.ContainsFunc(gslb.OwnerReferences, func(ours metav1.OwnerReference) bool { return ours.UID == owner.UID }):
+		return Adoptable
+	default:
+		return Unrelated
+	}
+}
+
+// Selects reports whether a reference of the Gslb points at an object in its namespace.
+func Selects(gslb *v1beta1.Gslb, registry *refresolver.Registry, kind schema.GroupKind, object metav1.Object) bool {
+	return slices.ContainsFunc(References(gslb), func(ref v1beta1.WeightedResourceRef) bool {
+		resolver, err := registry.Lookup(ref.APIVersion, ref.Kind)
+		if err != nil || resolver.Kind().GroupKind != kind {
+			return false
+		}
+		if ref.Name != "" {
+			return ref.Name == object.GetName()
+		}
+		selector, err := metav1.LabelSelectorAsSelector(&ref.LabelSelector)
+		return err == nil && selector.Matches(labels.Set(object.GetLabels()))
+	})
+}

@@ -1,0 +1,75 @@
+package evaluate
+
+import (
+	"fmt"
+	"slices"
+
+	"portolan.dev/portolan/api/v1beta1"
+)
+
+// Finding is something that the owner of a Gslb should know.
+type Finding struct {
+	// Condition is the one that it belongs to: Resolved, HostsAccepted or Degraded.
+	Condition string
+	Impact    Impact
+	// Reason is in CamelCase, Message in words.
+	Reason, Message string
+}
+
+// Impact is what a finding does to the Ready condition.
+type Impact int
+
+const (
+	// Noted leaves the Gslb ready, and degraded.
+	Noted Impact = iota
+	// Waiting makes it unready until something else changes.
+	Waiting
+	// Stalled makes it unready until it is edited.
+	Stalled
+)
+
+// The reasons of findings. A resolver adds its own.
+const (
+	ReasonInvalidReference  = "InvalidReference"
+	ReasonForeignNamespace  = "ForeignNamespace"
+	ReasonRouteNotFound     = "RouteNotFound"
+	ReasonSeveralMatches    = "SeveralMatches"
+	ReasonNameTaken         = "NameTaken"
+	ReasonReadFailed        = "ReadFailed"
+	ReasonNoHosts           = "NoHosts"
+	ReasonNoAddress         = "NoAddress"
+	ReasonHostNotServed     = "HostNotServed"
+	ReasonHostOutsideZones  = "HostOutsideZones"
+	ReasonHostReserved      = "HostReserved"
+	ReasonHostBound         = "HostBound"
+	ReasonTooManyHosts      = "TooManyHosts"
+	ReasonTooManyAddresses  = "TooManyAddresses"
+	ReasonInvalidHost       = "InvalidHost"
+	ReasonInvalidAddress    = "InvalidAddress"
+	ReasonLookupFailed      = "LookupFailed"
+	ReasonUnconfirmed       = "Unconfirmed"
+	ReasonRouteWarning      = "RouteWarning"
+	ReasonBackendUnchecked  = "BackendUnchecked"
+	ReasonIgnoredField      = "IgnoredField"
+	ReasonInvalidAnnotation = "InvalidAnnotation"
+	ReasonUnknownSite       = "UnknownSite"
+)
+
+func (e *evaluation) find(condition string, impact Impact, reason, format string, args ...any) {
+	finding := Finding{Condition: condition, Impact: impact, Reason: reason, Message: fmt.Sprintf(format, args...)}
+	if !slices.Contains(e.result.Findings, finding) {
+		e.result.Findings = append(e.result.Findings, finding)
+	}
+}
+
+func (e *evaluation) degraded(reason, format string, args ...any) {
+	e.find(v1beta1.ConditionDegraded, Noted, reason, format, args...)
+}
+
+func (e *evaluation) unresolved(impact Impact, reason, format string, args ...any) {
+	e.find(v1beta1.ConditionResolved, impact, reason, format, args...)
+}
+
+func (e *evaluation) refused(impact Impact, reason, format string, args ...any) {
+	e.find(v1beta1.ConditionHostsAccepted, impact, reason, format, args...)
+}

@@ -1,0 +1,186 @@
+package evaluate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/refresolver"
+)
+
+// maxNamed bounds the objects that one message names.
+const maxNamed = 10
+
+// route is one reference and what became of it.
+type route struct {
+	// name is Kind/name, or the kind alone until labels have selected an object.
+	name    string
+	weight  *int32
+	servers []refresolver.Server
+	// problem is set when the reference yields no servers.
+	problem *refresolver.Problem
+	// missing is true when it yields no object either, and unknown when a read failed.
+	missing, unknown bool
+}
+
+// References returns the references of a Gslb in one spelling. It has none if it embeds its routing object.
+func References(gslb *v1beta1.Gslb) []v1beta1.WeightedResourceRef {
+	refs := slices.Clone(gslb.Spec.ResourceRefs)
+	if one := gslb.Spec.ResourceRef; len(refs) == 0 && one != nil && (one.Kind != "" || one.Ingress != nil) {
+		refs = append(refs, v1beta1.WeightedResourceRef{ResourceRef: *one})
+	}
+	for i := range refs {
+		if ref := &refs[i].ResourceRef; ref.Ingress != nil {
+			*ref = v1beta1.ResourceRef{APIVersion: "networking.k8s.io/v1", Kind: "Ingress", LabelSelector: *ref.Ingress}
+		}
+	}
+	return refs
+}
+
+func (e *evaluation) resolveReferences() []*route {
+	refs := References(e.gslb)
+	if len(refs) == 0 {
+		return []*route{e.resolveEmbedded()}
+	}
+	weighted := slices.ContainsFunc(refs, func(ref v1beta1.WeightedResourceRef) bool { return ref.Weight != nil })
+	var routes []*route
+	for _, ref := range refs {
+		r := e.resolveReference(ref.ResourceRef)
+		if r.problem == nil && slices.ContainsFunc(routes, func(o *route) bool { return o.problem == nil && o.name == r.name }) {
+			e.degraded(ReasonInvalidReference, "several references select %s: only the first counts", r.name)
+			continue
+		}
+		if weighted {
+			r.weight = new(int32)
+			if ref.Weight != nil {
+				*r.weight = *ref.Weight
+			}
+		}
+		routes = append(routes, r)
+	}
+	return routes
+}
+
+func (e *evaluation) resolveReference(ref v1beta1.ResourceRef) *route {
+	r := &route{name: ref.Kind}
+	if ref.Name != "" {
+		r.name += "/" + ref.Name
+	}
+	if ref.Namespace != "" && ref.Namespace != e.gslb.Namespace {
+		return e.miss(r, Stalled, ReasonForeignNamespace,
+			"%s is asked for in another namespace: a Gslb reaches routing objects in its own namespace only", r.name)
+	}
+	resolver, err := e.Registry.Lookup(ref.APIVersion, ref.Kind)
+	if err != nil {
+		return e.miss(r, Stalled, ReasonInvalidReference, "%v", err)
+	}
+	if ref.Name != "" {
+		object, err := e.Reader.Get(resolver.Kind(), e.gslb.Namespace, ref.Name)
+		switch {
+		case err != nil:
+			return e.failRead(r, err)
+		case object == nil:
+			return e.miss(r, Waiting, ReasonRouteNotFound, "%s does not exist in namespace %s", r.name, e.gslb.Namespace)
+		}
+		return e.resolve(r, resolver, object)
+	}
+
+	selector, err := metav1.LabelSelectorAsSelector(&ref.LabelSelector)
+	switch {
+	case err != nil:
+		return e.miss(r, Stalled, ReasonInvalidReference, "the selector for %s is not valid: %v", ref.Kind, err)
+	case selector.Empty():
+		return e.miss(r, Stalled, ReasonInvalidReference, "the reference to %s has neither a name nor labels", ref.Kind)
+	}
+	objects, err := e.Reader.List(resolver.Kind(), e.gslb.Namespace, selector)
+	switch {
+	case err != nil:
+		return e.failRead(r, err)
+	case len(objects) == 0:
+		return e.miss(r, Waiting, ReasonRouteNotFound, "no %s in namespace %s matches %s", ref.Kind, e.gslb.Namespace, selector)
+	case len(objects) > 1:
+		return e.miss(r, Waiting, ReasonSeveralMatches, "%s must match one %s, and matches %s", selector, ref.Kind, names(objects))
+	}
+	r.name += "/" + objects[0].GetName()
+	return e.resolve(r, resolver, objects[0])
+}
+
+func (e *evaluation) resolveEmbedded() *route {
+	generator, _, err := Embedded(e.gslb, e.Registry)
+	switch {
+	case err != nil:
+		return e.miss(&route{}, Stalled, ReasonInvalidReference, "%v", err)
+	case generator == nil:
+		return e.miss(&route{}, Stalled, ReasonInvalidReference, "nothing to resolve: set resourceRef, resourceRefs or ingress")
+	}
+	r := &route{name: generator.Kind().Kind + "/" + e.gslb.Name}
+	object, err := e.Reader.Get(generator.Kind(), e.gslb.Namespace, e.gslb.Name)
+	switch {
+	case err != nil:
+		return e.failRead(r, err)
+	case object == nil:
+		return e.miss(r, Waiting, ReasonRouteNotFound, "%s has not been generated yet", r.name)
+	case Relate(e.gslb, object) == Unrelated:
+		return e.miss(r, Waiting, ReasonNameTaken,
+			"%s exists and does not belong to this Gslb, so it is left alone: name it in resourceRef, or remove it", r.name)
+	}
+	return e.resolve(r, generator, object)
+}
+
+func (e *evaluation) resolve(r *route, resolver refresolver.Resolver, object refresolver.Object) *route {
+	result, err := contained(resolver, e.Reader, object)
+	if err != nil {
+		return e.failRead(r, err)
+	}
+	for _, warning := range result.Warnings {
+		e.degraded(ReasonRouteWarning, "%s: %s", r.name, warning)
+	}
+	r.servers = result.Servers
+	if len(r.servers) == 0 && result.Problem != nil {
+		r.problem = result.Problem
+		e.unresolved(Waiting, r.problem.Reason, "%s: %s", r.name, r.problem.Message)
+	}
+	return r
+}
+
+// contained keeps a resolver that panics on one object from harming the other references of the Gslb.
+func contained(resolver refresolver.Resolver, read refresolver.Reader, object refresolver.Object) (result refresolver.Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("its resolver panicked: %v", cause)
+		}
+	}()
+	return resolver.Resolve(read, object)
+}
+
+func (e *evaluation) miss(r *route, impact Impact, reason, format string, args ...any) *route {
+	r.missing, r.problem = true, &refresolver.Problem{Reason: reason, Message: fmt.Sprintf(format, args...), Withdraw: true}
+	e.unresolved(impact, reason, "%s", r.problem.Message)
+	return r
+}
+
+func (e *evaluation) failRead(r *route, err error) *route {
+	r.unknown, r.problem = true, &refresolver.Problem{Reason: ReasonReadFailed, Message: fmt.Sprintf("cannot read %s: %v", r.name, err)}
+	e.unresolved(Waiting, ReasonReadFailed, "%s", r.problem.Message)
+	return r
+}
+
+func names(objects []refresolver.Object) string {
+	var all []string
+	for _, object := range objects {
+		all = append(all, object.GetName())
+	}
+	slices.Sort(all)
+	return list(all)
+}
+
+// list joins the first few items, and counts the rest.
+func list(items []string) string {
+	if len(items) <= maxNamed {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:maxNamed], ", "), len(items)-maxNamed)
+}
