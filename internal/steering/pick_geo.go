@@ -1,0 +1,146 @@
+package steering
+
+import (
+	"math"
+	"net/netip"
+	"slices"
+
+	"portolan.dev/portolan/internal/geo"
+	"portolan.dev/portolan/internal/report"
+	"portolan.dev/portolan/internal/zone"
+)
+
+// geography places the sites of one host. Those that do not serve are placed too: a client that belongs to
+// one of them goes to the site nearest to it.
+type geography struct {
+	atlas *Atlas
+	// sites is parallel to the zone's Sites.
+	sites      []placedSite
+	candidates int
+}
+
+type placedSite struct {
+	// candidate is the index among the Picker's sites, or -1.
+	candidate int
+	// places is what the database says about the site's addresses.
+	places []*geo.Place
+	// point is nil where the site's location is unknown.
+	point *point
+}
+
+// point is a location as a unit vector, so that the nearest of several has the greatest dot product.
+type point struct{ x, y, z float64 }
+
+func pointAt(location *zone.Location) point {
+	sinLat, cosLat := math.Sincos(location.Latitude * math.Pi / 180)
+	sinLon, cosLon := math.Sincos(location.Longitude * math.Pi / 180)
+	return point{cosLat * cosLon, cosLat * sinLon, sinLat}
+}
+
+func (p point) closeness(other *point) float64 { return p.x*other.x + p.y*other.y + p.z*other.z }
+
+func newGeography(atlas *Atlas, d Decision, candidates []candidate) *geography {
+	g := &geography{atlas: atlas, sites: make([]placedSite, len(atlas.zone.Sites)), candidates: len(candidates)}
+	for i, member := range atlas.zone.Sites {
+		site := &g.sites[i]
+		site.candidate = slices.IndexFunc(candidates, func(c candidate) bool { return c.tag == member.Tag })
+		location := member.Location
+		if verdict, _ := d.Site(member.Tag); atlas.locator != nil {
+			for _, addr := range report.Addrs(verdict.Targets) {
+				place, _ := atlas.locator.Locate(addr)
+				if place == nil || slices.Contains(site.places, place) {
+					continue
+				}
+				site.places = append(site.places, place)
+				if location == nil {
+					location = place.Location
+				}
+			}
+		}
+		if location != nil {
+			site.point = new(pointAt(location))
+		}
+	}
+	return g
+}
+
+func (g *geography) pick(dst []int, client netip.Addr) (sites []int, scope int, basis Basis) {
+	start := len(dst)
+	// home is the location of a site that the client belongs to but that does not serve.
+	var home *point
+	scope = g.atlas.enclosing(client, func(members []int) {
+		narrower := dst[:start]
+		for _, member := range members {
+			if site := &g.sites[member]; site.candidate >= 0 {
+				narrower = append(narrower, site.candidate)
+			} else if site.point != nil {
+				home = site.point
+			}
+		}
+		if len(narrower) > start {
+			dst = narrower
+		}
+	})
+	if len(dst) > start {
+		return dst, scope, BySubnet
+	}
+
+	var place *geo.Place
+	if g.atlas.locator != nil {
+		var bits int
+		place, bits = g.atlas.locator.Locate(client)
+		scope = max(scope, bits)
+	}
+	for field := 0; place != nil && field < len(place.Values); field++ {
+		for i := range g.sites {
+			switch site := &g.sites[i]; {
+			case !site.has(field, place.Values[field]):
+			case site.candidate >= 0:
+				dst = append(dst, site.candidate)
+			case home == nil:
+				home = site.point
+			}
+		}
+		if len(dst) > start {
+			return dst, scope, ByField
+		}
+	}
+
+	switch {
+	case place != nil && place.Location != nil:
+		dst = g.appendNearest(dst, pointAt(place.Location))
+	case home != nil:
+		dst = g.appendNearest(dst, *home)
+	}
+	if len(dst) > start {
+		return dst, scope, ByDistance
+	}
+	return appendRange(dst, g.candidates), scope, ByDefault
+}
+
+func (s *placedSite) has(field int, value string) bool {
+	for _, place := range s.places {
+		if value != "" && place.Values[field] == value {
+			return true
+		}
+	}
+	return false
+}
+
+// appendNearest appends the serving site nearest to from, or all of them where several share a location.
+func (g *geography) appendNearest(dst []int, from point) []int {
+	start, best := len(dst), math.Inf(-1)
+	for i := range g.sites {
+		site := &g.sites[i]
+		if site.candidate < 0 || site.point == nil {
+			continue
+		}
+		switch closeness := from.closeness(site.point); {
+		case closeness > best:
+			dst, best = append(dst[:start], site.candidate), closeness
+		case closeness == best:
+			dst = append(dst, site.candidate)
+		}
+	}
+	return dst
+}
