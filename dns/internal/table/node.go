@@ -1,0 +1,132 @@
+package table
+
+import (
+	"bytes"
+	"net/netip"
+	"slices"
+
+	"github.com/miekg/dns"
+
+	"portolan.dev/portolan/internal/report"
+	"portolan.dev/portolan/internal/steering"
+)
+
+// Node is the records of one name. It never changes.
+type Node struct {
+	sets []source
+}
+
+// source gives the records of one type, and always at least one.
+type source struct {
+	// RRset is the answer, unless there is a picker.
+	RRset
+	// rotate starts each answer at a random address, for clients that take the first.
+	rotate bool
+
+	picker *steering.Picker
+	// choices is parallel to the picker's.
+	choices []RRset
+	// overlap is true when two choices share an address.
+	overlap bool
+}
+
+// Steered is the node of a host.
+func Steered(d steering.Decision, atlas *steering.Atlas) *Node {
+	n := &Node{}
+	for _, family := range []steering.Family{steering.IPv4, steering.IPv6} {
+		picker := steering.NewPicker(d, family, atlas)
+		var addrs []netip.Addr
+		for _, choice := range picker.Choices() {
+			addrs = append(addrs, choice.Addrs...)
+		}
+		if len(addrs) == 0 {
+			continue
+		}
+		total := len(addrs)
+		s := source{RRset: addressSet(family, d.Policy.TTL, report.SortAddrs(addrs)), rotate: true}
+		if !picker.Fixed() {
+			s.picker, s.overlap, s.RRset = picker, s.Count < total, RRset{Type: s.Type}
+			for _, choice := range picker.Choices() {
+				s.choices = append(s.choices, addressSet(family, d.Policy.TTL, choice.Addrs))
+			}
+		}
+		n.sets = append(n.sets, s)
+	}
+	return n
+}
+
+// Addresses is a node that gives all of addrs, in order.
+func Addresses(ttl uint32, addrs []netip.Addr) *Node {
+	return (&Node{}).With(addressSet(steering.IPv4, ttl, addrs), addressSet(steering.IPv6, ttl, addrs))
+}
+
+// With returns the node with more records. An empty set, or one of a type that the node has, is left out.
+func (n *Node) With(sets ...RRset) *Node {
+	merged := &Node{sets: slices.Clone(n.sets)}
+	for _, set := range sets {
+		if set.Count > 0 && merged.find(set.Type) == nil {
+			merged.sets = append(merged.sets, source{RRset: set})
+		}
+	}
+	return merged
+}
+
+// find returns what answers a query for qtype. For ANY that is the first set (RFC 8482).
+func (n *Node) find(qtype uint16) *source {
+	for i := range n.sets {
+		if s := &n.sets[i]; s.Type == qtype || s.Type == dns.TypeCNAME || qtype == dns.TypeANY {
+			return s
+		}
+	}
+	return nil
+}
+
+// Scratch is the memory that answers are put together in, so that a query allocates none. The zero value is
+// ready. An Answer is valid until the next use of its Scratch.
+type Scratch struct {
+	wildcard          [MaxName + len(wildcardLabel)]byte
+	chosen            []int
+	gathered, rotated []byte
+}
+
+func (s *source) records(q *Question, scratch *Scratch) (set RRset, scope int) {
+	set = s.RRset
+	if s.picker != nil {
+		set, scope = s.pick(q, scratch)
+	}
+	if s.rotate && set.Count > 1 {
+		// The high bits, as the picker's draw is decided by the low ones.
+		cut := int(q.Draw>>32%uint64(set.Count)) * (len(set.Wire) / set.Count)
+		scratch.rotated = append(append(scratch.rotated[:0], set.Wire[cut:]...), set.Wire[:cut]...)
+		set.Wire = scratch.rotated
+	}
+	return set, scope
+}
+
+func (s *source) pick(q *Question, scratch *Scratch) (set RRset, scope int) {
+	scratch.chosen, scope = s.picker.Pick(scratch.chosen[:0], q.Client, q.Draw)
+	if len(scratch.chosen) == 1 {
+		return s.choices[scratch.chosen[0]], scope
+	}
+	size := len(s.choices[0].Wire) / s.choices[0].Count
+	wire := scratch.gathered[:0]
+	for _, i := range scratch.chosen {
+		for rest := s.choices[i].Wire; len(rest) > 0; rest = rest[size:] {
+			if !s.overlap || !holds(wire, rest[:size]) {
+				wire = append(wire, rest[:size]...)
+			}
+		}
+	}
+	scratch.gathered = wire
+	return RRset{Type: s.Type, Count: len(wire) / size, Wire: wire}, scope
+}
+
+// holds reports whether record is one of the equally long records in wire.
+func holds(wire, record []byte) bool {
+	for ; len(wire) > 0; wire = wire[len(record):] {
+		if bytes.HasPrefix(wire, record) {
+			return true
+		}
+	}
+	return false
+}
