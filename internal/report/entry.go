@@ -75,6 +75,9 @@ type Host struct {
 	// ProbeHost is the Host and SNI for a probe, where that is not Name.
 	ProbeHost dnsname.Name
 	Holds     []Hold
+	// FromLoadBalancer lists the addresses that a load balancer, and not a user, gave. It is set for this site
+	// only and is never sent: it lets a probe dial them.
+	FromLoadBalancer []netip.Addr
 }
 
 // Target is a set of addresses that are answered together.

@@ -1,0 +1,264 @@
+package kubecache
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"portolan.dev/portolan/refresolver"
+)
+
+// ErrLoading is the result of a read from a store whose first list is under way.
+// If that list has failed, reads return its error instead.
+var ErrLoading = errors.New("the cache is still loading")
+
+// State says whether a store can be read.
+type State int
+
+const (
+	// Loading has not had its first list yet.
+	Loading State = iota
+	// Absent is a kind that the cluster does not serve. It reads as empty.
+	Absent
+	// Synced has had its first list. It keeps its objects while the API server is away.
+	Synced
+)
+
+// Update is one step of a store.
+type Update struct {
+	Changes []Change
+	// Version is the resourceVersion that the store has reached, or 0 while it has none.
+	Version uint64
+	State   State
+	// StateChanged is true when State or the error of the first list changed, so that any read may differ.
+	StateChanged bool
+}
+
+// Change is an object that came (Old is nil), changed, or went (New is nil).
+type Change struct{ Old, New refresolver.Object }
+
+// Object is New, or Old for a deletion.
+func (c Change) Object() refresolver.Object {
+	if c.New != nil {
+		return c.New
+	}
+	return c.Old
+}
+
+// Store holds the objects of one kind, without managedFields and last-applied-configuration.
+// They are shared and must not be changed.
+type Store struct {
+	kind  refresolver.Kind
+	scope Scope
+
+	// writing orders the updates and their delivery.
+	writing     sync.Mutex
+	subscribers []func(Update)
+
+	mu      sync.RWMutex
+	state   State
+	failure error
+	served  schema.GroupVersionKind
+	version uint64
+	objects objectIndex
+	// unreadable holds why the newest version of an object could not be decoded.
+	unreadable map[types.NamespacedName]error
+}
+
+func newStore(kind refresolver.Kind, scope Scope) *Store {
+	return &Store{kind: kind, scope: scope, objects: newObjectIndex(), unreadable: map[types.NamespacedName]error{}}
+}
+
+// Subscribe calls handle at once with the objects so far, and then after each update, in order.
+// handle may read any store, but must be quick and must not subscribe to this one.
+func (s *Store) Subscribe(handle func(Update)) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.subscribers = append(s.subscribers, handle)
+	s.mu.RLock()
+	update := Update{Version: s.version, State: s.state, StateChanged: true}
+	for object := range s.objects.in("") {
+		update.Changes = append(update.Changes, Change{New: object})
+	}
+	s.mu.RUnlock()
+	handle(update)
+}
+
+// State says whether the store can be read.
+func (s *Store) State() State {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.state
+}
+
+// Served is the version that is watched, once the store is Synced.
+func (s *Store) Served() schema.GroupVersionKind {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.served
+}
+
+// Err says why the store cannot be read yet, or is nil.
+func (s *Store) Err() error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.loadError()
+}
+
+func (s *Store) loadError() error {
+	if s.state != Loading {
+		return nil
+	}
+	return fmt.Errorf("reading %s: %w", s.kind.GroupKind, cmp.Or(s.failure, ErrLoading))
+}
+
+// Get returns nil for an object that does not exist.
+func (s *Store) Get(namespace, name string) (refresolver.Object, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	key := types.NamespacedName{Namespace: namespace, Name: name}
+	if err := cmp.Or(s.loadError(), s.unreadable[key]); err != nil {
+		return nil, err
+	}
+	return s.objects.get(key), nil
+}
+
+// List returns the objects that match, by namespace and name. An empty namespace means all.
+// A selector that requires a label to equal a value is answered from an index.
+func (s *Store) List(namespace string, selector labels.Selector) ([]refresolver.Object, error) {
+	// The write lock, because the first use of a label builds its index.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.loadError(); err != nil {
+		return nil, err
+	}
+	var matches []refresolver.Object
+	for object := range s.objects.candidates(namespace, selector) {
+		if !selector.Matches(labels.Set(object.GetLabels())) {
+			continue
+		}
+		if err := s.unreadable[keyOf(object)]; err != nil {
+			return nil, err
+		}
+		matches = append(matches, object)
+	}
+	slices.SortFunc(matches, func(a, b refresolver.Object) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	return matches, nil
+}
+
+// update runs change under the lock, and delivers what it did.
+func (s *Store) update(change func(*Update)) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	var update Update
+	s.mu.Lock()
+	change(&update)
+	update.State, update.Version = s.state, s.version
+	s.mu.Unlock()
+	if len(update.Changes) > 0 || update.StateChanged {
+		for _, handle := range s.subscribers {
+			handle(update)
+		}
+	}
+}
+
+func (s *Store) fail(err error) {
+	if errors.Is(err, ErrLoading) {
+		return
+	}
+	s.update(func(update *Update) {
+		// A kind whose CRD has arrived but cannot be listed is unknown, and no longer known to be empty.
+		if s.state != Synced && (s.failure == nil || s.failure.Error() != err.Error()) {
+			s.state, s.failure, update.StateChanged = Loading, err, true
+		}
+	})
+}
+
+func (s *Store) observe(object refresolver.Object, deleted bool) {
+	s.update(func(update *Update) {
+		s.version = ParseVersion(object.GetResourceVersion())
+		if deleted {
+			s.remove(keyOf(object), update)
+		} else {
+			s.put(object, update)
+		}
+	})
+}
+
+func (s *Store) replace(objects []refresolver.Object, version uint64, state State, served schema.GroupVersionKind) {
+	s.update(func(update *Update) {
+		update.StateChanged = s.state != state || s.served != served
+		s.state, s.served, s.failure, s.version = state, served, nil, max(version, absentFloor(state, s.version))
+		listed := make(map[types.NamespacedName]bool, len(objects))
+		for _, object := range objects {
+			listed[keyOf(object)] = true
+			s.put(object, update)
+		}
+		for _, object := range slices.Collect(s.objects.in("")) {
+			if !listed[keyOf(object)] {
+				s.remove(keyOf(object), update)
+			}
+		}
+	})
+}
+
+// absentFloor keeps the version from falling when a kind goes, since its deletions come after its last writes.
+func absentFloor(state State, version uint64) uint64 {
+	if state == Absent {
+		return version
+	}
+	return 0
+}
+
+func (s *Store) put(object refresolver.Object, update *Update) {
+	key := keyOf(object)
+	old := s.objects.get(key)
+	if old != nil && old.GetUID() != object.GetUID() {
+		s.remove(key, update)
+		old = nil
+	}
+	if old != nil && old.GetResourceVersion() == object.GetResourceVersion() {
+		return
+	}
+	delete(s.unreadable, key)
+	if broken, ok := object.(*unreadable); ok {
+		s.unreadable[key] = fmt.Errorf("decoding %s %s: %w", s.kind.Kind, key, broken.cause)
+		object = s.standIn(old, broken)
+	}
+	s.objects.put(object)
+	update.Changes = append(update.Changes, Change{Old: old, New: object})
+}
+
+// standIn gives subscribers the last readable content, or none, under the newest metadata.
+func (s *Store) standIn(old refresolver.Object, broken *unreadable) refresolver.Object {
+	object := s.kind.New()
+	if old != nil {
+		object = old.DeepCopyObject().(refresolver.Object)
+	}
+	object.SetNamespace(broken.Namespace)
+	object.SetName(broken.Name)
+	object.SetUID(broken.UID)
+	object.SetResourceVersion(broken.ResourceVersion)
+	object.SetLabels(broken.Labels)
+	return object
+}
+
+func (s *Store) remove(key types.NamespacedName, update *Update) {
+	if old := s.objects.get(key); old != nil {
+		s.objects.remove(old)
+		delete(s.unreadable, key)
+		update.Changes = append(update.Changes, Change{Old: old})
+	}
+}
+
+func keyOf(object refresolver.Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
+}
