@@ -25,7 +25,7 @@
 {{- if and $merge (not (hasKey $endpoints "dns")) }}{{ $_ := set $endpoints "dns" $default }}{{ end }}
 
 {{- $result := list }}
-{{- $services := dict "portolan-metrics" "the metrics" }}
+{{- $services := dict "portolan-controller-metrics" "the metrics" "portolan-nameserver-metrics" "the metrics" }}
 {{- range $name, $endpoint := $endpoints }}
   {{- $service := $endpoint.serviceName | default (printf "portolan-%s" $name) }}
   {{- with get $services $service }}

@@ -1,0 +1,37 @@
+{{- if .Values.monitoring.serviceMonitor.enabled }}
+{{- /* One Service each, because the job label comes from the Service. */}}
+{{- range $name := list "controller" "nameserver" }}
+apiVersion: v1
+kind: Service
+metadata:
+  name: portolan-{{ $name }}-metrics
+  namespace: {{ quote $.Release.Namespace }}
+  labels:
+    {{- include "portolan.labels" $ | nindent 4 }}
+    app.kubernetes.io/component: {{ $name }}
+    portolan.dev/metrics-job: portolan-{{ $name }}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    {{- include "portolan.selector" (list $ $name) | nindent 4 }}
+  ports:
+    - {name: metrics, port: 8080, targetPort: metrics}
+---
+{{- end }}
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: portolan
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- merge (deepCopy .Values.monitoring.serviceMonitor.labels) (include "portolan.labels" . | fromYaml) | toYaml | nindent 4 }}
+spec:
+  jobLabel: portolan.dev/metrics-job
+  selector:
+    matchExpressions:
+      - {key: portolan.dev/metrics-job, operator: Exists}
+  endpoints:
+    # A metric's namespace label is that of its Gslb, which the pod's own must not displace.
+    - {port: metrics, honorLabels: true}
+{{- end }}

@@ -1,0 +1,99 @@
+package crds
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"io/fs"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/dynamic"
+
+	"portolan.dev/portolan/chart"
+)
+
+const fieldManager = "portolan-install-crds"
+
+//go:embed dnsendpoints.yaml
+var dnsEndpointCRD []byte
+
+func install(ctx context.Context, client dynamic.Interface, dnsEndpoint bool, out io.Writer) error {
+	crds := client.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	files, err := fs.Glob(chart.CRDs(), "portolan/crds/*.yaml")
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		manifest, err := fs.ReadFile(chart.CRDs(), file)
+		if err != nil {
+			return err
+		}
+		crd, err := parse(manifest)
+		if err != nil {
+			return err
+		}
+		// Forced, because Helm owns the fields from the first install.
+		if err := apply(ctx, crds, crd, true, out); err != nil {
+			return err
+		}
+	}
+	if dnsEndpoint {
+		return installIfAbsent(ctx, crds, dnsEndpointCRD, out)
+	}
+	return nil
+}
+
+// installIfAbsent leaves an existing CRD as it is: it is someone else's, and may be newer.
+func installIfAbsent(ctx context.Context, crds dynamic.ResourceInterface, manifest []byte, out io.Writer) error {
+	crd, err := parse(manifest)
+	if err != nil {
+		return err
+	}
+	switch _, err := crds.Get(ctx, crd.GetName(), metav1.GetOptions{}); {
+	case apierrors.IsNotFound(err):
+		return apply(ctx, crds, crd, false, out)
+	case err != nil:
+		return fmt.Errorf("reading %s: %w", crd.GetName(), err)
+	}
+	_, err = fmt.Fprintf(out, "%s exists, and is left as it is\n", crd.GetName())
+	return err
+}
+
+func parse(manifest []byte) (*unstructured.Unstructured, error) {
+	crd := &unstructured.Unstructured{}
+	return crd, yaml.Unmarshal(manifest, &crd.Object)
+}
+
+// apply returns once the API server serves the kind.
+func apply(ctx context.Context, crds dynamic.ResourceInterface, crd *unstructured.Unstructured, force bool, out io.Writer) error {
+	name := crd.GetName()
+	if _, err := crds.Apply(ctx, name, crd, metav1.ApplyOptions{FieldManager: fieldManager, Force: force}); err != nil {
+		return fmt.Errorf("applying %s: %w", name, err)
+	}
+	err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		live, err := crds.Get(ctx, name, metav1.GetOptions{})
+		return err == nil && established(live), err
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for %s to be established: %w", name, err)
+	}
+	_, err = fmt.Fprintf(out, "%s is up to date\n", name)
+	return err
+}
+
+func established(crd *unstructured.Unstructured) bool {
+	conditions, _, _ := unstructured.NestedSlice(crd.Object, "status", "conditions")
+	for _, condition := range conditions {
+		if fields, ok := condition.(map[string]any); ok && fields["type"] == "Established" {
+			return fields["status"] == "True"
+		}
+	}
+	return false
+}

@@ -1,0 +1,47 @@
+# The image and the release files. Neither needs a container engine.
+
+VERSION ?= $(shell sed -n 's/^appVersion: //p' chart/portolan/Chart.yaml)
+IMAGE ?= portolan:$(subst +,_,$(VERSION))
+ARCH ?= $(shell go env GOHOSTARCH)
+IMAGE_FILE ?= bin/portolan-image-$(ARCH).tar
+# The architectures of `make push`, and the platforms of `make dist`.
+ARCHES ?= amd64 arm64
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+# Releases are built with -trimpath. `make image` is not, so that it shares the build cache with the tests.
+RELEASE_FLAGS ?= -trimpath
+
+# $(call build-for,OS,ARCH,FILE,FLAGS)
+build-for = GOOS=$(1) GOARCH=$(2) go build $(4) -ldflags '-s -w -X main.version=$(VERSION)' -o $(3) ./cmd/portolan
+
+.PHONY: image push dist bin/image-builder test-image
+image: bin/image-builder ## Build the image for ARCH, named IMAGE, as a tarball in bin/
+	@echo "==> building $(IMAGE) for $(ARCH)"
+	@$(call build-for,linux,$(ARCH),bin/linux-$(ARCH)/portolan)
+	@bin/image-builder save '$(IMAGE)' '$(IMAGE_FILE)' $(ARCH)=bin/linux-$(ARCH)/portolan
+	@echo "==> wrote $(IMAGE_FILE)"
+
+push: bin/image-builder ## Build the image for ARCHES and push it, as in IMAGE=registry.example.com/portolan:0.1.0
+	@[[ '$(IMAGE)' == */* ]] || { echo "Name your registry: make push IMAGE=registry.example.com/$(IMAGE)" >&2; exit 2; }
+	@for arch in $(ARCHES); do \
+		echo "==> building for linux-$$arch"; \
+		$(call build-for,linux,$$arch,bin/linux-$$arch/portolan,$(RELEASE_FLAGS)); \
+	done
+	@bin/image-builder push '$(IMAGE)' $(foreach arch,$(ARCHES),$(arch)=bin/linux-$(arch)/portolan)
+
+dist: bin/image-builder cluster-tools ## Build the binaries, image tarballs, chart and checksums of a release in dist/
+	@rm -rf dist && mkdir dist
+	@for platform in $(PLATFORMS); do \
+		echo "==> building for $$platform"; \
+		binary=dist/portolan-$(VERSION)-$$platform arch=$${platform#*-}; \
+		$(call build-for,$${platform%-*},$$arch,$$binary,$(RELEASE_FLAGS)); \
+		[[ $$platform != linux-* ]] || bin/image-builder save '$(IMAGE)' dist/portolan-image-$(VERSION)-$$arch.tar $$arch=$$binary; \
+	done
+	@$(CLUSTER_TOOLS)/helm package chart/portolan --version '$(VERSION)' --app-version '$(VERSION)' --destination dist
+	@cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) portolan-* | tee SHA256SUMS
+
+bin/image-builder:
+	@go -C tools/image build -o ../../$@ .
+
+test-unit: test-image
+test-image:
+	go -C tools/image test ./...
