@@ -45,25 +45,30 @@ const (
 	Unrelated Relation = iota
 	// Owned objects are controlled by the Gslb.
 	Owned
-	// Adoptable objects are controlled by a forerunner of the Gslb: one of its own owners,
-	// or a Gslb of the same name in another API group.
+	// Adoptable objects were released by the Gslb, or belong to a forerunner of it: a Gslb among
+	// its own owners, or one of the same name in another API group.
 	Adoptable
 )
 
-// Relate tells from its controller whether a Gslb may write an object.
+// AnnotationReleasedBy holds the UID of the Gslb that generated an object and then let go of it.
+// If that edit is reverted, the Gslb takes the object back.
+const AnnotationReleasedBy = "portolan.dev/released-by"
+
+// Relate tells from its owners whether a Gslb may write an object.
 func Relate(gslb *v1beta1.Gslb, object metav1.Object) Relation {
-	owner := metav1.GetControllerOfNoCopy(object)
-	if owner == nil {
-		return Unrelated
+	forerunner := func(owner metav1.OwnerReference) bool {
+		version, err := schema.ParseGroupVersion(owner.APIVersion)
+		return err == nil && owner.Kind == "Gslb" && (version.Group != v1beta1.GroupVersion.Group && owner.Name == gslb.Name ||
+			slices.ContainsFunc(gslb.OwnerReferences, func(ours metav1.OwnerReference) bool { return ours.UID == owner.UID }))
 	}
-	version, err := schema.ParseGroupVersion(owner.APIVersion)
+	controller := metav1.GetControllerOfNoCopy(object)
+	releasedBy, released := object.GetAnnotations()[AnnotationReleasedBy]
 	switch {
-	case owner.UID == gslb.UID:
+	case controller != nil && controller.UID == gslb.UID:
 		return Owned
-	case err != nil || owner.Kind != "Gslb":
+	case controller != nil && !forerunner(*controller):
 		return Unrelated
-	case version.Group != v1beta1.GroupVersion.Group && owner.Name == gslb.Name,
-		slices.ContainsFunc(gslb.OwnerReferences, func(ours metav1.OwnerReference) bool { return ours.UID == owner.UID }):
+	case slices.ContainsFunc(object.GetOwnerReferences(), forerunner), released && releasedBy == string(gslb.UID):
 		return Adoptable
 	default:
 		return Unrelated

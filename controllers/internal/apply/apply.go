@@ -23,7 +23,7 @@ var ErrUnrelated = errors.New("an unrelated object has the name")
 type Options struct {
 	// Admit reports whether the live object may be written. Nil admits any.
 	Admit func(live metav1.Object) bool
-	// Absorb names earlier writers whose fields become ours, and so go unless they are desired.
+	// Absorb names earlier writers whose fields outside metadata become ours, and so go unless they are desired.
 	Absorb []string
 }
 

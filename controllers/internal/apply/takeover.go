@@ -3,6 +3,7 @@ package apply
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -22,7 +23,7 @@ const adoptionManager = "portolan-adoption"
 // applying really goes, and controller is the only controller.
 func takeOver(ctx context.Context, c client.Client, live *unstructured.Unstructured, controller *metav1.OwnerReference, absorb []string) error {
 	before := live.DeepCopy()
-	if err := csaupgrade.UpgradeManagedFields(live, sets.New(absorb...), Manager); err != nil {
+	if err := absorbContent(live, absorb); err != nil {
 		return fmt.Errorf("absorbing the fields of %v: %w", absorb, err)
 	}
 	entries, err := unshare(live.GetManagedFields())
@@ -43,6 +44,35 @@ func takeOver(ctx context.Context, c client.Client, live *unstructured.Unstructu
 		return nil
 	}
 	return c.Patch(ctx, live, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(adoptionManager))
+}
+
+// absorbContent makes ours what earlier writers set outside metadata. Their labels and annotations
+// configure other controllers, and must not go with the next apply.
+func absorbContent(live *unstructured.Unstructured, managers []string) error {
+	// csaupgrade takes whole entries, so each is split and the content is filed under this name.
+	const contentManager = "portolan-absorbed"
+	metadata := fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"))
+
+	var entries []metav1.ManagedFieldsEntry
+	for _, entry := range live.GetManagedFields() {
+		if slices.Contains(managers, entry.Manager) && entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == "" {
+			all, err := fieldSet(entry)
+			if err != nil {
+				return err
+			}
+			if content := all.RecursiveDifference(metadata); !content.Empty() {
+				split := entry
+				split.Manager = contentManager
+				if err := errors.Join(setFields(&split, content), setFields(&entry, all.Difference(content))); err != nil {
+					return err
+				}
+				entries = append(entries, split)
+			}
+		}
+		entries = append(entries, entry)
+	}
+	live.SetManagedFields(entries)
+	return csaupgrade.UpgradeManagedFields(live, sets.New(contentManager), Manager)
 }
 
 // unshare takes the fields that we applied away from those who wrote them earlier by Update or
@@ -67,11 +97,9 @@ func unshare(entries []metav1.ManagedFieldsEntry) ([]metav1.ManagedFieldsEntry, 
 			return nil, err
 		}
 		if left := theirs.Difference(ours.Leaves()); !left.Equals(theirs) {
-			raw, err := left.ToJSON()
-			if err != nil {
+			if err := setFields(&entries[i], left); err != nil {
 				return nil, err
 			}
-			entries[i].FieldsV1 = metav1.NewFieldsV1(string(raw))
 		}
 	}
 	return entries, nil
@@ -83,4 +111,10 @@ func fieldSet(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
 		return set, nil
 	}
 	return set, set.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes()))
+}
+
+func setFields(entry *metav1.ManagedFieldsEntry, set *fieldpath.Set) error {
+	raw, err := set.ToJSON()
+	entry.FieldsV1 = metav1.NewFieldsV1(string(raw))
+	return err
 }
