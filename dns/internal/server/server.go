@@ -1,0 +1,131 @@
+// Package server answers DNS over UDP and TCP from the current table. It imports no Kubernetes package.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"runtime"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+
+	"portolan.dev/portolan/dns/internal/general"
+	"portolan.dev/portolan/dns/internal/table"
+	"portolan.dev/portolan/dns/internal/udp"
+)
+
+// maxWorkers bounds the sockets and buffers for each address on a large node without a CPU limit.
+const maxWorkers = 16
+
+// Config is what a Server needs.
+type Config struct {
+	// Addresses are host:port. Port 0 takes one that is free for both UDP and TCP.
+	Addresses []string
+	// Table returns the current table. It is called for every query.
+	Table func() *table.Table
+	Peers general.Peers
+	// RateLimit is the UDP replies a second for each source prefix, or 0 for no limit.
+	RateLimit  int
+	LogQueries bool
+	Log        *slog.Logger
+}
+
+// Server owns the sockets. It is a prometheus.Collector.
+type Server struct {
+	config    Config
+	listeners []net.Listener
+	sockets   []udp.Socket
+	// tallies has one for each socket, and a last one for all of TCP.
+	tallies []tally
+	conns   connections
+	// limiter is nil without a rate limit.
+	limiter *limiter
+	idle    time.Duration
+	// faults keeps a packet that breaks the server from also flooding the log.
+	faults  rate.Sometimes
+	metrics descriptions
+}
+
+// Listen binds every address, or none. Run must follow.
+func Listen(config Config) (*Server, error) {
+	s := &Server{
+		config: config, idle: idleTimeout, faults: rate.Sometimes{Interval: 10 * time.Second},
+		conns: connections{limit: maxConnections}, metrics: describe(),
+	}
+	if config.RateLimit > 0 {
+		s.limiter = newLimiter(config.RateLimit)
+	}
+	for _, address := range config.Addresses {
+		if err := s.bind(address); err != nil {
+			s.close()
+			return nil, fmt.Errorf("cannot serve DNS on %q: %w", address, err)
+		}
+	}
+	s.tallies = make([]tally, len(s.sockets)+1)
+	return s, nil
+}
+
+// bind takes the TCP port first. That one cannot be shared, so a second nameserver fails here, before its
+// UDP sockets could take a part of the first one's queries.
+func (s *Server) bind(address string) error {
+	_, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return err
+	}
+	for attemptsLeft := 20; ; attemptsLeft-- {
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			return err
+		}
+		sockets, err := udp.Listen(listener.Addr().String(), min(runtime.GOMAXPROCS(0), maxWorkers))
+		if err == nil {
+			s.listeners, s.sockets = append(s.listeners, listener), append(s.sockets, sockets...)
+			return nil
+		}
+		listener.Close()
+		if port != "0" || attemptsLeft == 0 || !errors.Is(err, syscall.EADDRINUSE) {
+			return err
+		}
+	}
+}
+
+// Addrs lists the addresses that are bound.
+func (s *Server) Addrs() []string {
+	addrs := make([]string, len(s.listeners))
+	for i, listener := range s.listeners {
+		addrs[i] = listener.Addr().String()
+	}
+	return addrs
+}
+
+// Run answers until ctx ends or a socket fails, and returns once every socket and connection is closed.
+func (s *Server) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for i, socket := range s.sockets {
+		w := &worker{server: s, tally: &s.tallies[i]}
+		group.Go(func() error { return socket.Serve(w.answerUDP, func() { w.tally.drop(dropUnsent) }) })
+	}
+	for _, listener := range s.listeners {
+		group.Go(func() error {
+			s.accept(ctx, listener)
+			return nil
+		})
+	}
+	<-ctx.Done()
+	s.close()
+	return group.Wait()
+}
+
+func (s *Server) close() {
+	for _, socket := range s.sockets {
+		socket.Close()
+	}
+	for _, listener := range s.listeners {
+		listener.Close()
+	}
+}
