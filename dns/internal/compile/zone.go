@@ -1,0 +1,146 @@
+package compile
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+
+	"portolan.dev/portolan/dns/internal/table"
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/fleet"
+	"portolan.dev/portolan/internal/geo"
+	"portolan.dev/portolan/internal/steering"
+	"portolan.dev/portolan/internal/zone"
+)
+
+// zoneCompiler keeps the names of one zone. A name can have records from several origins at once, so each
+// origin is remembered, and refresh puts them together.
+type zoneCompiler struct {
+	view *fleet.View
+	apex dnsname.Name
+	log  *slog.Logger
+
+	config *zone.Zone
+	set    zone.Set
+	atlas  *steering.Atlas
+	names  table.Zone
+
+	hosts map[dnsname.Name]host
+	// fixed holds the records of the apex, and an empty list for each zone nested in this one, which makes
+	// the names above that zone exist.
+	fixed  map[dnsname.Name][]table.RRset
+	static map[dnsname.Name][]table.RRset
+	// rejected holds the static records that have been logged as skipped.
+	rejected map[rejection]bool
+}
+
+type host struct {
+	node   *table.Node
+	owners []string
+	answer answer
+}
+
+func newZoneCompiler(view *fleet.View, apex dnsname.Name, log *slog.Logger) *zoneCompiler {
+	return &zoneCompiler{
+		view: view, apex: apex, log: log.With("zone", apex), names: table.NewZone(apex), hosts: map[dnsname.Name]host{},
+	}
+}
+
+func (z *zoneCompiler) configure(config *zone.Zone, set zone.Set, db *geo.Database) {
+	z.config, z.set, z.atlas = config, set, steering.NewAtlas(config, db)
+	soa, ns, err := apexRecords(config, set)
+	if err != nil {
+		z.log.Error("cannot build the records of the apex", "error", err)
+	}
+	z.names.SOA = soa
+
+	old := z.fixed
+	z.fixed = map[dnsname.Name][]table.RRset{z.apex: {soa, ns}}
+	for _, other := range set {
+		if other.Name.Below(z.apex) {
+			z.fixed[other.Name] = nil
+		}
+	}
+	z.refreshAll(old, z.fixed)
+	z.apply(&fleet.ZoneChanges{All: true})
+}
+
+func (z *zoneCompiler) apply(changes *fleet.ZoneChanges) {
+	// Read before the hosts, so that every host of a settled zone is built from facts that are at least as new.
+	settled := z.view.Settled(z.apex)
+	all := changes.All || settled != z.names.Settled
+
+	names := slices.Collect(maps.Keys(changes.Hosts))
+	if all {
+		names = slices.AppendSeq(z.view.Hosts(z.apex), maps.Keys(z.hosts))
+		slices.Sort(names)
+		names = slices.Compact(names)
+	}
+	records := all || changes.Records
+	for _, name := range names {
+		records = z.updateHost(name) || records
+	}
+	if records {
+		z.updateStatic()
+	}
+	if settled && !z.names.Settled {
+		z.log.Info("serving the zone", "hosts", len(z.hosts))
+	}
+	z.names.Settled = settled
+}
+
+// updateHost reports whether the namespaces that own the host changed, which static records depend on.
+func (z *zoneCompiler) updateHost(name dnsname.Name) (ownersChanged bool) {
+	facts := z.view.Facts(z.apex, name)
+	decision, known := steering.Decide(facts)
+	old, existed := z.hosts[name]
+	if !known && !existed {
+		return false
+	}
+	var next host
+	var local *table.Node
+	if known {
+		next = host{node: table.Steered(decision, z.atlas), owners: owners(facts), answer: answerOf(decision)}
+		local = table.Addresses(decision.Policy.TTL, decision.LocalTargets(z.config.Self))
+		z.hosts[name] = next
+	} else {
+		delete(z.hosts, name)
+	}
+	z.refresh(name)
+	for _, alias := range name.LocalTargets(z.apex) {
+		z.names.Set(alias, local)
+	}
+	if next.answer != old.answer {
+		z.logChange(name, old.answer, next.answer, decision)
+	}
+	return !slices.Equal(old.owners, next.owners)
+}
+
+func owners(facts []steering.Facts) []string {
+	var namespaces []string
+	for _, site := range facts {
+		if site.Entry != nil && !slices.Contains(namespaces, site.Entry.Namespace) {
+			namespaces = append(namespaces, site.Entry.Namespace)
+		}
+	}
+	return namespaces
+}
+
+func (z *zoneCompiler) refresh(name dnsname.Name) {
+	node := z.hosts[name].node
+	if fixed, isFixed := z.fixed[name]; isFixed || len(z.static[name]) > 0 {
+		if node == nil {
+			node = &table.Node{}
+		}
+		node = node.With(slices.Concat(fixed, z.static[name])...)
+	}
+	z.names.Set(name, node)
+}
+
+func (z *zoneCompiler) refreshAll(origins ...map[dnsname.Name][]table.RRset) {
+	for _, origin := range origins {
+		for name := range origin {
+			z.refresh(name)
+		}
+	}
+}
