@@ -73,7 +73,7 @@ func trimEndpointSlice(object refresolver.Object) {
 
 	ports := make([]discoveryv1.EndpointPort, len(slice.Ports))
 	for i, port := range slice.Ports {
-		ports[i].Name = port.Name
+		ports[i] = discoveryv1.EndpointPort{Name: port.Name, Port: port.Port}
 	}
 	endpoints := make([]discoveryv1.Endpoint, 0, len(slice.Endpoints))
 	for _, endpoint := range slice.Endpoints {

@@ -48,8 +48,7 @@ func CheckService(read refresolver.Reader, ref v1beta1.ServiceReference, minRead
 		name += " port " + ref.Port
 	}
 
-	endpointSlices, err := refresolver.List[*discoveryv1.EndpointSlice](read, EndpointSliceKind(), ref.Namespace,
-		labels.SelectorFromValidatedSet(labels.Set{discoveryv1.LabelServiceName: ref.Name}))
+	endpointSlices, err := SlicesOf(read, ref.Namespace, ref.Name)
 	if err != nil {
 		return verdict, fmt.Errorf("reading the EndpointSlices of %s: %w", name, err)
 	}
@@ -65,6 +64,12 @@ func CheckService(read refresolver.Reader, ref v1beta1.ServiceReference, minRead
 		verdict.Finding = Finding{v1beta1.Healthy, ReasonEndpointsReady, name + " is ready"}
 	}
 	return verdict, nil
+}
+
+// SlicesOf returns all EndpointSlices of a Service, whoever manages them.
+func SlicesOf(read refresolver.Reader, namespace, service string) ([]*discoveryv1.EndpointSlice, error) {
+	return refresolver.List[*discoveryv1.EndpointSlice](read, EndpointSliceKind(), namespace,
+		labels.SelectorFromValidatedSet(labels.Set{discoveryv1.LabelServiceName: service}))
 }
 
 // portNames maps a Service port, given by number or name, to the names that slices know it by.
