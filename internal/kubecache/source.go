@@ -120,11 +120,6 @@ func (s source) decode(raw json.RawMessage) (refresolver.Object, error) {
 		return standIn, json.Unmarshal(raw, &standIn.PartialObjectMetadata)
 	}
 	object.GetObjectKind().SetGroupVersionKind(s.kind.WithVersion(s.resource.Version))
-	object.SetManagedFields(nil)
-	if annotations := object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
-		delete(annotations, corev1.LastAppliedConfigAnnotation)
-		object.SetAnnotations(annotations)
-	}
 	if s.kind.Trim != nil {
 		// The store needs these, whatever Trim drops.
 		namespace, name, uid, version := object.GetNamespace(), object.GetName(), object.GetUID(), object.GetResourceVersion()
@@ -133,6 +128,11 @@ func (s source) decode(raw json.RawMessage) (refresolver.Object, error) {
 		object.SetName(name)
 		object.SetUID(uid)
 		object.SetResourceVersion(version)
+	}
+	object.SetManagedFields(nil)
+	if annotations := object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
+		delete(annotations, corev1.LastAppliedConfigAnnotation)
+		object.SetAnnotations(annotations)
 	}
 	return object, nil
 }

@@ -1,0 +1,110 @@
+package zonestatus
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/controllers/internal/env"
+	"portolan.dev/portolan/internal/fleet"
+	"portolan.dev/portolan/internal/kubecache"
+)
+
+const (
+	fieldManager = "portolan-peers"
+	// hostsDelay gathers changes of hosts: finding those that are missing here reads them all.
+	hostsDelay = 2 * time.Second
+)
+
+type reconciler struct {
+	env.Env
+	// announced holds the peers as the last Events left them. The stored status may lag behind.
+	announced map[string][]v1beta1.PeerStatus
+}
+
+// Setup adds the controller to the manager.
+func Setup(e env.Env) error {
+	c, err := controller.New("gslbzone", e.Manager, controller.Options{Reconciler: &reconciler{Env: e, announced: map[string][]v1beta1.PeerStatus{}}})
+	if err != nil {
+		return err
+	}
+	return c.Watch(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		request := func(name string) reconcile.Request {
+			return reconcile.Request{NamespacedName: types.NamespacedName{Name: name}}
+		}
+		e.Zones.Subscribe(func(update kubecache.Update) {
+			for _, change := range update.Changes {
+				queue.Add(request(change.Object().GetName()))
+			}
+		})
+		go e.View.Follow(ctx, func(changes fleet.Changes) {
+			for apex, changed := range changes {
+				if changed.Links || changed.All {
+					queue.Add(request(string(apex)))
+				} else if len(changed.Hosts) > 0 {
+					queue.AddAfter(request(string(apex)), hostsDelay)
+				}
+			}
+		})
+		return nil
+	}))
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	cached, err := r.Zones.Get("", request.Name)
+	if cached == nil {
+		delete(r.announced, request.Name)
+		return reconcile.Result{}, err
+	}
+	object := cached.(*v1beta1.GslbZone)
+	status := next(object, r.View)
+	if equality.Semantic.DeepEqual(status, owned(object.Status)) {
+		return reconcile.Result{}, nil
+	}
+	if err := r.write(ctx, object, status); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	r.announce(object, status.Peers)
+	return reconcile.Result{}, nil
+}
+
+func (r *reconciler) write(ctx context.Context, object *v1beta1.GslbZone, status v1beta1.GslbZoneStatus) error {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&status)
+	if err != nil {
+		return err
+	}
+	intent := &unstructured.Unstructured{Object: map[string]any{"status": fields}}
+	intent.SetGroupVersionKind(object.GroupVersionKind())
+	intent.SetName(object.Name)
+	return r.Client.Status().Apply(ctx, client.ApplyConfigurationFromUnstructured(intent), client.FieldOwner(fieldManager), client.ForceOwnership)
+}
+
+func (r *reconciler) announce(object *v1beta1.GslbZone, peers []v1beta1.PeerStatus) {
+	before, known := r.announced[object.Name]
+	if !known {
+		before = object.Status.Peers
+	}
+	r.announced[object.Name] = peers
+	for _, peer := range peers {
+		for _, old := range before {
+			switch {
+			case old.GeoTag != peer.GeoTag:
+			case answers(old) && !answers(peer):
+				r.Recorder.Eventf(object, nil, corev1.EventTypeWarning, "PeerSilent", "Follow "+peer.GeoTag, "site %s is not heard: %s", peer.GeoTag, peer.Message)
+			case !answers(old) && answers(peer):
+				r.Recorder.Eventf(object, nil, corev1.EventTypeNormal, "PeerHeard", "Follow "+peer.GeoTag, "site %s is heard", peer.GeoTag)
+			}
+		}
+	}
+}

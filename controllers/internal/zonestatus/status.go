@@ -1,0 +1,151 @@
+// Package zonestatus writes what this site knows of its peers to the status of each GslbZone.
+package zonestatus
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/fleet"
+	"portolan.dev/portolan/internal/report"
+	"portolan.dev/portolan/internal/site"
+	"portolan.dev/portolan/internal/zone"
+)
+
+const (
+	maxMissingHosts = 20
+	maxMessage      = 4096
+)
+
+// owned returns the part of a status that this package writes. Delegation writes the rest.
+func owned(status v1beta1.GslbZoneStatus) v1beta1.GslbZoneStatus {
+	status.Delegation = nil
+	status.Conditions = slices.DeleteFunc(slices.Clone(status.Conditions), func(c metav1.Condition) bool { return c.Type == v1beta1.ConditionDelegated })
+	return status
+}
+
+// next is the owned status that object should have.
+func next(object *v1beta1.GslbZone, view *fleet.View) v1beta1.GslbZoneStatus {
+	status := owned(object.Status)
+	status.ObservedGeneration, status.GeoTag = object.Generation, string(view.Self())
+	set := func(conditionType string, holds bool, reason, message string) {
+		condition := metav1.Condition{
+			Type: conditionType, Status: metav1.ConditionFalse, ObservedGeneration: object.Generation,
+			Reason: reason, Message: fmt.Sprintf("%.*s", maxMessage, message),
+		}
+		if holds {
+			condition.Status = metav1.ConditionTrue
+		}
+		meta.SetStatusCondition(&status.Conditions, condition)
+	}
+
+	z, problems := site.Zone(object, view.Self())
+	if len(problems) == 0 {
+		set(v1beta1.ConditionReady, true, "Accepted", "the zone is served")
+		meta.RemoveStatusCondition(&status.Conditions, v1beta1.ConditionStalled)
+	} else {
+		message := strings.ReplaceAll(errors.Join(problems...).Error(), "\n", "; ")
+		set(v1beta1.ConditionReady, false, "InvalidSpec", message)
+		set(v1beta1.ConditionStalled, true, "InvalidSpec", message)
+	}
+	// Just after a start nothing is known of the peers, and the stored state is the better one.
+	if z != nil && view.Settled(z.Name) {
+		status.Peers, status.Drains = peers(z, view, object.Status.Peers), drains(z, view)
+		heard, reason, message := summarize(status.Peers)
+		set(v1beta1.ConditionPeersHeard, heard, reason, message)
+	}
+	return status
+}
+
+func peers(z *zone.Zone, view *fleet.View, previous []v1beta1.PeerStatus) []v1beta1.PeerStatus {
+	local := view.HostsAt(z.Name, z.Self)
+	var statuses []v1beta1.PeerStatus
+	for _, peer := range z.Peers() {
+		link := view.Link(z.Name, peer.Tag)
+		status := v1beta1.PeerStatus{
+			GeoTag: string(peer.Tag), State: v1beta1.PeerState(link.State), Protocol: protocol(link), Stale: link.Stale,
+			Since: metav1.NewTime(link.Since.Truncate(time.Second)), Reason: link.Reason, Message: link.Message,
+			HostsMissingHere: missing(view.HostsAt(z.Name, peer.Tag), local),
+		}
+		for _, addr := range link.Addrs {
+			status.Addresses = append(status.Addresses, addr.String())
+		}
+		// A restart of the controller is no change of the peer.
+		for _, old := range previous {
+			if old.GeoTag == status.GeoTag && old.State == status.State && old.Protocol == status.Protocol {
+				status.Since = old.Since
+			}
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
+}
+
+func protocol(link fleet.Link) v1beta1.PeerProtocol {
+	switch {
+	case link.State == fleet.Pending || link.State == fleet.Lost:
+		return ""
+	case link.Polled:
+		return v1beta1.ProtocolPolled
+	default:
+		return v1beta1.ProtocolReport
+	}
+}
+
+func missing(theirs, ours []dnsname.Name) []string {
+	var hosts []string
+	for _, host := range theirs {
+		if _, found := slices.BinarySearch(ours, host); !found && len(hosts) < maxMissingHosts {
+			hosts = append(hosts, string(host))
+		}
+	}
+	return hosts
+}
+
+func drains(z *zone.Zone, view *fleet.View) []v1beta1.ZoneDrain {
+	var all []v1beta1.ZoneDrain
+	for _, drained := range z.Sites {
+		drain := v1beta1.ZoneDrain{GeoTag: string(drained.Tag)}
+		for _, asker := range z.Sites {
+			if slices.ContainsFunc(view.Entries(z.Name, asker.Tag, report.KindZone), func(entry *report.Entry) bool { return slices.Contains(entry.Drain, drained.Tag) }) {
+				drain.By = append(drain.By, string(asker.Tag))
+			}
+		}
+		if len(drain.By) > 0 {
+			all = append(all, drain)
+		}
+	}
+	return all
+}
+
+func answers(peer v1beta1.PeerStatus) bool {
+	return peer.State == v1beta1.PeerHeard || peer.State == v1beta1.PeerRelayed
+}
+
+func summarize(peers []v1beta1.PeerStatus) (allHeard bool, reason, message string) {
+	if len(peers) == 0 {
+		return true, "NoPeers", "none"
+	}
+	allHeard, reason = true, "AllHeard"
+	words := make([]string, len(peers))
+	for i, peer := range peers {
+		if !answers(peer) {
+			allHeard, reason = false, "PeerNotHeard"
+		}
+		words[i] = peer.GeoTag + " " + strings.ToLower(string(peer.State))
+		if peer.Protocol == v1beta1.ProtocolPolled {
+			words[i] += " (polled)"
+		}
+		if peer.Stale {
+			words[i] += " (stale)"
+		}
+	}
+	return allHeard, reason, strings.Join(words, ", ")
+}

@@ -1,0 +1,101 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	externaldns "sigs.k8s.io/external-dns/apis/v1alpha1"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/controllers/internal/compat"
+	"portolan.dev/portolan/controllers/internal/delegation"
+	"portolan.dev/portolan/controllers/internal/env"
+	"portolan.dev/portolan/controllers/internal/gslb"
+	"portolan.dev/portolan/controllers/internal/recordcheck"
+	"portolan.dev/portolan/controllers/internal/statuspage"
+	"portolan.dev/portolan/controllers/internal/tracing"
+	"portolan.dev/portolan/controllers/internal/zonestatus"
+	"portolan.dev/portolan/internal/site"
+)
+
+func run(ctx context.Context, e env.Env) error {
+	tracer, flush, err := tracing.Start(ctx, e.Site)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		if err := flush(ctx); err != nil {
+			e.Log.Warn("traces were lost", "error", err)
+		}
+	}()
+	if e.Manager, err = newManager(e); err != nil {
+		return fmt.Errorf("setting up the controller: %w", err)
+	}
+	e.Client, e.Recorder, e.Tracer = e.Manager.GetClient(), e.Manager.GetEventRecorder("portolan"), tracer
+	e.AddGatherer(prometheus.GathererFunc(gatherRuntimeMetrics))
+	for _, setup := range []func(env.Env) error{gslb.Setup, zonestatus.Setup, recordcheck.Setup, delegation.Setup, compat.Setup, statuspage.Setup} {
+		if err := setup(e); err != nil {
+			return err
+		}
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return e.Run(ctx) })
+	group.Go(func() error {
+		// A controller that cannot read its objects must not hold the Lease: that would vouch for old statuses.
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-e.Loaded():
+			return e.Manager.Start(ctx)
+		}
+	})
+	return group.Wait()
+}
+
+func newManager(e env.Env) (manager.Manager, error) {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1beta1.AddToScheme, externaldns.AddToScheme)
+	if err := builder.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	log := logr.FromSlogHandler(e.Log.Handler())
+	ctrllog.SetLogger(log)
+	return manager.New(e.Config, manager.Options{
+		Scheme: scheme, Logger: log,
+		LeaderElection: true, LeaderElectionNamespace: e.Namespace, LeaderElectionID: site.LeaseName, LeaderElectionReleaseOnCancel: true,
+		Metrics: metricsserver.Options{BindAddress: "0"},
+		// A program may run the command more than once, which the check for unique names would refuse.
+		Controller: config.Controller{SkipNameValidation: new(true)},
+		NewClient: func(config *rest.Config, options client.Options) (client.Client, error) {
+			options.Cache = nil
+			return client.New(config, options)
+		},
+	})
+}
+
+// gatherRuntimeMetrics gives controller-runtime's metrics, less those about the process, which the member has.
+func gatherRuntimeMetrics() ([]*dto.MetricFamily, error) {
+	families, err := ctrlmetrics.Registry.Gather()
+	return slices.DeleteFunc(families, func(family *dto.MetricFamily) bool {
+		return strings.HasPrefix(family.GetName(), "go_") || strings.HasPrefix(family.GetName(), "process_")
+	}), err
+}
