@@ -1,3 +1,4 @@
 .PHONY: generate-k8gb
-generate-k8gb: ## Generate the equivalents of k8gb's CRDs from our types
+generate: generate-k8gb
+generate-k8gb: generate-tools
 	$(CONTROLLER_GEN) object crd paths=./internal/k8gb output:crd:dir=chart/portolan/files/k8gb

@@ -1,0 +1,163 @@
+package convert
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"portolan.dev/portolan/internal/k8gb"
+	"portolan.dev/portolan/internal/yamlnode"
+)
+
+// file is one input.
+type file struct {
+	// name is what the user calls the file, and target the path behind any links.
+	name, target string
+	// fromFolder is true for a file that the user did not name, and that may be neither manifests nor values.
+	fromFolder   bool
+	text         string
+	crlf, isJSON bool
+	documents    []*document
+	warnings     []string
+}
+
+func (f *file) changed() bool {
+	return slices.ContainsFunc(f.documents, func(d *document) bool { return d.changed })
+}
+
+func (f *file) convert(opts options) error {
+	var err error
+	if f.documents, f.isJSON, err = parse(f.text); err != nil {
+		return f.locate(nil, nil, err)
+	}
+	if !f.fromFolder && !slices.ContainsFunc(f.documents, func(d *document) bool { return d.tree != nil }) {
+		return fmt.Errorf("%s:1: the input is empty", f.name)
+	}
+	var mistakes []error
+	for _, d := range f.documents {
+		switch {
+		case d.tree == nil:
+		case opts.values || k8gb.IsValues(d.root()):
+			mistakes = append(mistakes, f.convertValues(d, opts))
+		case f.fromFolder && !isManifest(d.root()):
+			if d.dropped = !opts.inPlace; d.dropped {
+				f.warn(d, d.root(), k8gb.Finding{Message: "left out: not a Kubernetes object"})
+			}
+		default:
+			d.dropped, err = f.convertObject(d, d.root())
+			mistakes = append(mistakes, err)
+		}
+	}
+	return errors.Join(mistakes...)
+}
+
+func isManifest(node *yaml.Node) bool {
+	if node.Kind == yaml.SequenceNode {
+		return len(node.Content) > 0 && isManifest(node.Content[0])
+	}
+	return yamlnode.Text(node, "kind") != "" && yamlnode.Text(node, "apiVersion") != "" ||
+		strings.HasPrefix(yamlnode.Text(node, "apiVersion"), "k8gb.") || yamlnode.Text(node, "kind") == k8gb.GslbKind.Kind
+}
+
+func (f *file) convertValues(d *document, opts options) error {
+	from := d.root()
+	if from.Kind != yaml.MappingNode || yamlnode.Get(from, "kind") != nil {
+		return f.locate(d, from, errors.New("not Helm values"))
+	}
+	if f.fromFolder && !opts.inPlace && !opts.values {
+		d.dropped = true
+		f.warn(d, from, k8gb.Finding{Message: "left out: these are Helm values, so convert this file by itself"})
+		return nil
+	}
+	to, findings, err := k8gb.ConvertValues(from)
+	if err != nil {
+		return f.locate(d, from, err)
+	}
+	slices.SortStableFunc(findings, func(a, b k8gb.Finding) int {
+		return cmp.Compare(yamlnode.Line(from, a.Path...), yamlnode.Line(from, b.Path...))
+	})
+	for _, finding := range findings {
+		f.warn(d, from, finding)
+	}
+	if len(from.Content) > 0 {
+		to.HeadComment = from.Content[0].HeadComment
+	}
+	d.tree.Content[0], d.changed, d.values = to, true, true
+	return nil
+}
+
+// convertObject converts one object, or each of a list, in place.
+func (f *file) convertObject(d *document, object *yaml.Node) (dropped bool, err error) {
+	if object.Kind == yaml.SequenceNode {
+		return false, f.convertItems(d, object)
+	}
+	kind, apiVersion := yamlnode.Text(object, "kind"), yamlnode.Text(object, "apiVersion")
+	if kind == "" || apiVersion == "" && kind != "List" && kind != "Kustomization" {
+		return false, f.locate(d, object, errors.New("neither a Kubernetes object, which has apiVersion and kind, nor k8gb's Helm values"))
+	}
+	if items := yamlnode.Get(object, "items"); items != nil && strings.HasSuffix(kind, "List") {
+		return false, f.convertList(d, object, items)
+	}
+	// The copy still has the fields that a finding says were dropped.
+	before := yamlnode.Expand(object)
+	outcome, findings, err := k8gb.ConvertManifest(object)
+	if err != nil {
+		return false, f.locate(d, before, err)
+	}
+	for _, finding := range findings {
+		f.warn(d, before, finding)
+	}
+	d.changed = d.changed || outcome != k8gb.Untouched
+	return outcome == k8gb.Dropped, nil
+}
+
+func (f *file) convertList(d *document, list, items *yaml.Node) error {
+	if items.Kind != yaml.SequenceNode && !yamlnode.Empty(items) {
+		return f.locate(d, items, errors.New("items: expected a list"))
+	}
+	// The items of a typed list, such as a GslbList, may leave out their kind.
+	itemKind := strings.TrimSuffix(yamlnode.Text(list, "kind"), "List")
+	for _, item := range items.Content {
+		if itemKind != "" && item.Kind == yaml.MappingNode && yamlnode.Get(item, "kind") == nil {
+			yamlnode.Set(item, yamlnode.Text(list, "apiVersion"), "apiVersion")
+			yamlnode.Set(item, itemKind, "kind")
+		}
+	}
+	err := f.convertItems(d, items)
+	if itemKind != "" && d.changed {
+		yamlnode.Set(list, "v1", "apiVersion")
+		yamlnode.Set(list, "List", "kind")
+	}
+	return err
+}
+
+func (f *file) convertItems(d *document, items *yaml.Node) error {
+	var mistakes []error
+	items.Content = slices.DeleteFunc(items.Content, func(item *yaml.Node) bool {
+		dropped, err := f.convertObject(d, item)
+		mistakes = append(mistakes, err)
+		return dropped
+	})
+	return errors.Join(mistakes...)
+}
+
+func (f *file) warn(d *document, object *yaml.Node, finding k8gb.Finding) {
+	f.warnings = append(f.warnings, f.locate(d, object, finding).Error())
+}
+
+// locate puts the file, the line and the name of the object before err.
+func (f *file) locate(d *document, object *yaml.Node, err error) error {
+	if object == nil {
+		position, _ := errors.AsType[lineError](err)
+		return fmt.Errorf("%s:%d: %w", f.name, max(position.line, 1), err)
+	}
+	finding, _ := errors.AsType[k8gb.Finding](err)
+	if name := yamlnode.Text(object, "metadata", "name"); name != "" {
+		err = fmt.Errorf("%s %q: %w", cmp.Or(yamlnode.Text(object, "kind"), "object"), name, err)
+	}
+	return fmt.Errorf("%s:%d: %w", f.name, d.offset+yamlnode.Line(object, finding.Path...), err)
+}

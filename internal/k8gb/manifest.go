@@ -1,0 +1,316 @@
+package k8gb
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/shortcut"
+	"portolan.dev/portolan/internal/yamlnode"
+)
+
+// Outcome says what became of a manifest.
+type Outcome int
+
+// The outcomes.
+const (
+	// Untouched manifests are none of k8gb's.
+	Untouched Outcome = iota
+	// Converted manifests were edited in place.
+	Converted
+	// Dropped manifests have no Portolan form; a finding says why.
+	Dropped
+)
+
+// conversion is one manifest on its way.
+type conversion struct {
+	object   *yaml.Node
+	findings []Finding
+}
+
+func (c *conversion) note(path []string, format string, args ...any) {
+	c.findings = append(c.findings, finding(path, format, args...))
+}
+
+// drop removes a field, and says why if it held anything.
+func (c *conversion) drop(why string, path ...string) {
+	if !yamlnode.Empty(yamlnode.Get(c.object, path...)) {
+		c.note(path, "dropped: %s", why)
+	}
+	yamlnode.Delete(c.object, path...)
+}
+
+// ConvertManifest edits one object, a tree without aliases, into its Portolan form.
+// An error is a Finding where the field is known.
+func ConvertManifest(object *yaml.Node) (Outcome, []Finding, error) {
+	c := &conversion{object: object}
+	kind := schema.FromAPIVersionAndKind(yamlnode.Text(object, "apiVersion"), yamlnode.Text(object, "kind"))
+	outcome, err := Untouched, error(nil)
+	switch {
+	case kind == GslbKind || kind == LegacyGslbKind:
+		outcome, err = c.gslb(kind)
+	case kind == ZoneDelegationKind:
+		outcome, err = Converted, c.zoneDelegation()
+	case kind.Group == group || kind.Group == legacyGroup:
+		err = finding(at("kind"), "k8gb has no kind %q in %s", kind.Kind, kind.GroupVersion())
+	case kind.Kind == IngressKind.Kind:
+		outcome, err = c.ingress()
+	case kind.GroupKind() == DNSEndpointKind.GroupKind():
+		outcome, err = c.dnsEndpoint()
+	case kind.Kind == GslbKind.Kind && kind.Group != v1beta1.GroupVersion.Group:
+		err = finding(at("apiVersion"), "a Gslb of k8gb is in %s or %s", GslbKind.GroupVersion(), LegacyGslbKind.GroupVersion())
+	}
+	if err != nil {
+		return Untouched, nil, err
+	}
+	if outcome != Dropped && len(c.findings) == 0 {
+		c.noteMention(object, nil)
+	}
+	if outcome == Converted {
+		for _, field := range []string{"annotations", "labels", "finalizers"} {
+			if yamlnode.Empty(yamlnode.Get(object, "metadata", field)) {
+				yamlnode.Delete(object, "metadata", field)
+			}
+		}
+	}
+	return outcome, c.findings, nil
+}
+
+func (c *conversion) gslb(kind schema.GroupVersionKind) (Outcome, error) {
+	var gslb Gslb
+	if err := decode(c.object, &gslb, "metadata", "spec"); err != nil {
+		return Untouched, err
+	}
+	if gslb.Name == "" && gslb.GenerateName == "" {
+		return Untouched, finding(at("metadata", "name"), "missing")
+	}
+	if kind == LegacyGslbKind && gslb.Superseded() {
+		c.note(nil, "dropped: k8gb has copied this Gslb to %s and ignores it; convert that one", group)
+		return Dropped, nil
+	}
+	translation := gslb.Translate()
+	if translation.Mistake != nil {
+		return Untouched, translation.Mistake
+	}
+	if foreign, found := gslb.foreignReference(); found {
+		c.findings = append(c.findings, foreign)
+	}
+	if owner := metav1.GetControllerOf(&gslb); owner != nil && owner.Kind == IngressKind.Kind {
+		c.note(at("metadata", "ownerReferences"), "k8gb generated this Gslb for Ingress %s: keep either the Gslb or the annotations there", owner.Name)
+	}
+	spec := translation.Spec
+	yamlnode.Set(c.object, v1beta1.GroupVersion.String(), "apiVersion")
+	yamlnode.Set(c.object, string(spec.Strategy.WhenAllDown), "spec", "strategy", "whenAllDown")
+	c.drop("it has no effect in k8gb", "spec", "strategy", "splitBrainThresholdSeconds")
+	if spec.Strategy.PrimaryGeoTag == "" {
+		c.drop("only failover reads it", "spec", "strategy", "primaryGeoTag")
+	}
+	if spec.ServiceHealthPolicy == "" {
+		yamlnode.Delete(c.object, "spec", "serviceHealthPolicy")
+	}
+	c.reference(gslb.Spec.ResourceRef, spec.ResourceRef != nil)
+	c.moveAnnotations("hosts", spec.Hosts, annotationHostname)
+	c.moveAnnotations("exposedAddresses", spec.ExposedAddresses, annotationExposedHostnames, annotationExposedIPs)
+	for _, key := range []string{annotationStrategy, annotationPrimaryGeoTag, annotationTTL} {
+		c.drop("k8gb reads it on an Ingress only", annotationAt(key)...)
+	}
+	c.drop("Portolan has one API group", "metadata", "labels", labelMigrationRequested)
+	c.dropLiveState(&gslb)
+	return Converted, nil
+}
+
+func (c *conversion) reference(ref ResourceRef, inForce bool) {
+	if !inForce {
+		yamlnode.Delete(c.object, "spec", "resourceRef")
+		return
+	}
+	c.drop("resourceRef wins over it", "spec", "ingress")
+	for _, field := range []string{"uid", "resourceVersion", "fieldPath"} {
+		c.drop("it has no effect in k8gb", "spec", "resourceRef", field)
+	}
+	if ref.Name == "" {
+		c.drop("labels select in the namespace of the Gslb, in k8gb too", "spec", "resourceRef", "namespace")
+	}
+	for _, field := range yamlnode.Keys(yamlnode.Get(c.object, "spec", "resourceRef")) {
+		if yamlnode.Empty(yamlnode.Get(c.object, "spec", "resourceRef", field)) {
+			yamlnode.Delete(c.object, "spec", "resourceRef", field)
+		}
+	}
+	if !selects(ref.Ingress) {
+		yamlnode.Delete(c.object, "spec", "resourceRef", "ingress")
+	} else {
+		yamlnode.Delete(c.object, "spec", "resourceRef", "apiVersion")
+	}
+}
+
+// moveAnnotations turns the first of the annotations that is there into a field of the spec.
+func (c *conversion) moveAnnotations(field string, values []string, keys ...string) {
+	for _, key := range keys {
+		path := annotationAt(key)
+		if len(values) == 0 || yamlnode.Get(c.object, path...) == nil {
+			c.drop("k8gb does not read it on this Gslb", path...)
+			continue
+		}
+		yamlnode.Set(c.object, values, "spec", field)
+		yamlnode.CopyComments(c.object, path, c.object, at("spec", field))
+		yamlnode.Delete(c.object, path...)
+		values = nil
+	}
+}
+
+func (c *conversion) zoneDelegation() error {
+	var delegation ZoneDelegation
+	if err := decode(c.object, &delegation, "metadata", "spec", "status"); err != nil {
+		return err
+	}
+	spec, err := delegation.Translate(nil)
+	if err != nil {
+		return err
+	}
+	yamlnode.Set(c.object, v1beta1.GroupVersion.String(), "apiVersion")
+	yamlnode.Set(c.object, "GslbZone", "kind")
+	yamlnode.Set(c.object, delegation.ZoneName(), "metadata", "name")
+	yamlnode.CopyComments(c.object, at("spec", "loadBalancedZone"), c.object, at("metadata", "name"))
+	yamlnode.Delete(c.object, "spec", "loadBalancedZone")
+	c.rename(at("spec", "parentZone"), "parent")
+	yamlnode.Set(c.object, spec.Parent, "spec", "parent")
+	c.rename(at("spec", "dnsZoneNegTTL"), "negativeTtlSeconds")
+	c.drop("a site always withdraws its glue with the zone, and never the NS set", "spec", "doFinalize")
+	var peers []map[string]v1beta1.GeoTag
+	for _, peer := range spec.Peers {
+		peers = append(peers, map[string]v1beta1.GeoTag{"geoTag": peer.GeoTag})
+	}
+	if len(peers) > 0 {
+		yamlnode.Set(c.object, peers, "spec", "peers")
+	} else {
+		c.note(at("spec"), "add spec.peers: k8gb keeps the other sites in its Helm value extGslbClustersGeoTags")
+	}
+	c.dropLiveState(&delegation)
+	return nil
+}
+
+func (c *conversion) rename(path []string, name string) {
+	if key, _ := yamlnode.Entry(c.object, path...); key != nil {
+		key.Value = name
+	}
+}
+
+func (c *conversion) ingress() (Outcome, error) {
+	if path := at("metadata", "labels", labelIPSource); yamlnode.Get(c.object, path...) != nil {
+		c.note(path, "Portolan does not read it: give these addresses in the chart's value nameserverAddresses")
+	}
+	if yamlnode.Get(c.object, annotationAt(annotationStrategy)...) == nil {
+		return Untouched, nil
+	}
+	var ingress metav1.PartialObjectMetadata
+	if err := decode(c.object, &ingress, "metadata"); err != nil {
+		return Untouched, err
+	}
+	if !Annotated(&ingress) {
+		return Untouched, nil
+	}
+	if shortcut.Requested(ingress.Annotations) {
+		return Untouched, finding(annotationAt(annotationStrategy), "%s is there too: keep one", shortcut.Strategy)
+	}
+	gslb, err := FromIngress(&ingress, nil)
+	if err != nil {
+		return Untouched, err
+	}
+	if gslb.Spec.Strategy.Type != string(v1beta1.StrategyFailover) {
+		c.drop("only failover reads it", annotationAt(annotationPrimaryGeoTag)...)
+	}
+	for _, key := range []string{annotationSplitBrain, annotationHostname, annotationExposedHostnames} {
+		c.drop("k8gb does not read it on an Ingress", annotationAt(key)...)
+	}
+	c.rename(annotationAt(annotationStrategy), shortcut.Strategy)
+	c.rename(annotationAt(annotationPrimaryGeoTag), shortcut.PrimaryGeoTag)
+	c.rename(annotationAt(annotationTTL), shortcut.DNSTTLSeconds)
+	c.rename(annotationAt(annotationExposedIPs), shortcut.ExposedAddresses)
+	yamlnode.Set(c.object, string(v1beta1.NoAddresses), annotationAt(shortcut.WhenAllDown)...)
+	c.dropLiveState(&ingress)
+	return Converted, nil
+}
+
+func (c *conversion) dnsEndpoint() (Outcome, error) {
+	label := func(key string) string { return yamlnode.Text(c.object, "metadata", "labels", key) }
+	dnsType := DNSType(map[string]string{labelDNSType: cmp.Or(label(labelDNSType), label(labelLegacyDNSType))})
+	if dnsType == "" {
+		return Untouched, nil
+	}
+	if err := decode(c.object, &metav1.PartialObjectMetadata{}, "metadata"); err != nil {
+		return Untouched, err
+	}
+	var endpoint unstructured.Unstructured
+	if err := decode(c.object, &endpoint.Object, "metadata", "spec"); err != nil {
+		return Untouched, err
+	}
+	if Generated(&endpoint) {
+		c.note(nil, "dropped: k8gb generated this DNSEndpoint, and Portolan makes those records itself")
+		return Dropped, nil
+	}
+	for _, key := range []string{labelDNSType, labelLegacyDNSType} {
+		if label(v1beta1.LabelDNSType) == "" {
+			c.rename(at("metadata", "labels", key), v1beta1.LabelDNSType)
+		}
+		yamlnode.Delete(c.object, "metadata", "labels", key)
+		yamlnode.Delete(c.object, annotationAt(key)...)
+	}
+	if records := yamlnode.Get(c.object, "spec", "endpoints"); records != nil && dnsType == v1beta1.DNSTypeLocal {
+		for _, record := range records.Content {
+			if yamlnode.Get(record, "labels", "strategy") != nil {
+				c.note(at("spec", "endpoints"), "the labels of %s do not steer a static record: use a Gslb for that", yamlnode.Text(record, "dnsName"))
+			}
+		}
+	}
+	c.dropLiveState(&endpoint)
+	return Converted, nil
+}
+
+// dropLiveState removes what `kubectl get` adds, which describes the k8gb object and would break an apply.
+func (c *conversion) dropLiveState(object metav1.Object) {
+	paths := [][]string{at("status"), annotationAt("kubectl.kubernetes.io/last-applied-configuration")}
+	for _, field := range []string{
+		"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
+		"deletionGracePeriodSeconds", "selfLink", "managedFields", "ownerReferences",
+	} {
+		paths = append(paths, at("metadata", field))
+	}
+	var dropped []string
+	for _, path := range paths {
+		if !yamlnode.Empty(yamlnode.Get(c.object, path...)) {
+			dropped = append(dropped, path[len(path)-1])
+		}
+		yamlnode.Delete(c.object, path...)
+	}
+	if rest := WithoutFinalizers(object); len(rest) < len(object.GetFinalizers()) {
+		yamlnode.Set(c.object, rest, "metadata", "finalizers")
+		dropped = append(dropped, "k8gb's finalizer")
+	}
+	if len(dropped) > 0 {
+		c.note(nil, "dropped what the cluster wrote: %s", strings.Join(dropped, ", "))
+	}
+}
+
+// noteMention points at the first place that still names k8gb's API, such as a patch target or an RBAC rule.
+func (c *conversion) noteMention(node *yaml.Node, path []string) bool {
+	if strings.Contains(node.Value, group) || strings.Contains(node.Value, legacyGroup) {
+		c.note(path, "left as it is, but it names k8gb: check it by hand")
+		return true
+	}
+	for i, child := range node.Content {
+		step := strconv.Itoa(i)
+		if node.Kind == yaml.MappingNode {
+			step = node.Content[i-i%2].Value
+		}
+		if c.noteMention(child, append(path, step)) {
+			return true
+		}
+	}
+	return false
+}
