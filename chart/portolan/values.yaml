@@ -100,10 +100,12 @@ externalDns:
     digest: ""
     # The pull policy of the image.
     pullPolicy: IfNotPresent
-  # Marks the records of this site, and must differ between sites. Default: `portolan-<geoTag>`, or `k8gb-<geoTag>` with `compat.k8gb.enabled`.
+  # Marks the records of this site, and must differ between sites. Default: `portolan-<geoTag>`. Required with `compat.k8gb.enabled`.
   txtOwnerId: ""
-  # Starts the names of the ownership records. Default: `portolan-`, or `k8gb-<geoTag>-` with `compat.k8gb.enabled`.
+  # Starts the names of the ownership records. Default: `portolan-`. Required with `compat.k8gb.enabled`.
   txtPrefix: ""
+  # Publishes the DNSEndpoints labelled `portolan.dev/dnstype=extdns` of every namespace, and not only of the release's. `compat.k8gb.enabled` implies it.
+  allNamespaces: false
   # The provider's zones that it may change. Default: the parents of `zones`.
   domainFilters: []
   # How often it compares the parent zone with the DNSEndpoints. A change of a DNSEndpoint does not wait for this.

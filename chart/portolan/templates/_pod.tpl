@@ -25,15 +25,21 @@ spec:
       type: RuntimeDefault
   containers:
     - name: {{ .container }}
-      {{- $image := printf "%s:%s" .image.repository (.image.tag | default .root.Chart.AppVersion | toString | replace "+" "_") }}
-      image: {{ list $image .image.digest | compact | join "@" | quote }}
-      imagePullPolicy: {{ .image.pullPolicy }}
-      terminationMessagePolicy: FallbackToLogsOnError
-      securityContext:
-        allowPrivilegeEscalation: false
-        readOnlyRootFilesystem: true
-        capabilities:
-          drop: [ALL]
+      {{- include "portolan.pod.container" (list .root .image) | nindent 6 }}
+{{- end }}
+
+{{/* What every container starts from. Takes (list $ image). */}}
+{{- define "portolan.pod.container" -}}
+{{- $image := last . }}
+{{- $name := printf "%s:%s" $image.repository ($image.tag | default (first .).Chart.AppVersion | replace "+" "_") -}}
+image: {{ list $name $image.digest | compact | join "@" | quote }}
+imagePullPolicy: {{ $image.pullPolicy }}
+terminationMessagePolicy: FallbackToLogsOnError
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
 {{- end }}
 
 {{/* What the controller and the nameserver share. Takes (list $ component). */}}

@@ -72,10 +72,17 @@ rules:
   - apiGroups: [k8gb.io]
     resources: [zonedelegations]
     verbs: [get, list, watch, patch]
-  # k8gb's delegation objects lie in the namespace that k8gb ran in.
+  - apiGroups: [k8gb.io]
+    resources: [zonedelegations/status, zonedelegations/finalizers]
+    verbs: [update, patch]
+  # A ZoneDelegation becomes a GslbZone.
+  - apiGroups: [portolan.dev]
+    resources: [gslbzones]
+    verbs: [create, patch, delete]
+  # k8gb's DNSEndpoints lie in any namespace.
   - apiGroups: [externaldns.k8s.io]
     resources: [dnsendpoints]
-    verbs: [delete]
+    verbs: [get, create, patch, delete]
   {{- end }}
   {{- with .Values.controller.extraRules }}
   {{- toYaml . | nindent 2 }}
@@ -98,4 +105,4 @@ rules:
     verbs: [create, patch]
   - apiGroups: [externaldns.k8s.io]
     resources: [dnsendpoints]
-    verbs: [create, patch, delete]
+    verbs: [get, create, patch, delete]

@@ -1,26 +1,50 @@
+{{- /* k8gb's external-dns read every namespace, and its heir deletes whichever of its records it does not see. */}}
+{{- define "portolan.externalDns.everywhere" -}}
+{{- if or .Values.externalDns.allNamespaces .Values.compat.k8gb.enabled }}true{{ end }}
+{{- end }}
+
 {{- define "portolan.pod.externalDns" -}}
 {{- $values := .Values.externalDns }}
-{{- $k8gb := .Values.compat.k8gb.enabled }}
+{{- if and .Values.compat.k8gb.enabled (not (and $values.txtOwnerId $values.txtPrefix)) }}
+  {{- fail (printf "with compat.k8gb.enabled, set externalDns.txtOwnerId and externalDns.txtPrefix to those of the external-dns that wrote the delegation, or it can never be changed. In k8gb's chart they are usually k8gb-%s and k8gb-%s-" .Values.geoTag .Values.geoTag) }}
+{{- end }}
+{{- /* Without a transfer it sees an empty zone, and so never removes an old address. */}}
+{{- if and (eq $values.provider "rfc2136") (not (regexMatch "--rfc2136-(tsig-)?axfr" (join " " $values.extraArgs))) }}
+  {{- fail "externalDns.extraArgs needs --rfc2136-tsig-axfr (--rfc2136-axfr from external-dns v0.22): without it, old glue is never removed" }}
+{{- end }}
 {{- $domains := $values.domainFilters }}
 {{- if not $domains }}
   {{- range .Values.zones }}{{ $domains = append $domains (include "portolan.parent" .) }}{{ end }}
 {{- end }}
 spec:
+  initContainers:
+    # Started before the DNSEndpoints exist, external-dns would delete the NS set that it owns.
+    - name: await-delegation
+      {{- include "portolan.pod.container" (list . .Values.image) | nindent 6 }}
+      args:
+        - await-delegation
+        - --namespace={{ .Release.Namespace }}
+        {{- range .Values.zones }}
+        - {{ quote .name }}
+        {{- end }}
+      resources:
+        requests: {cpu: 10m, memory: 32Mi}
   containers:
     - name: external-dns
       args:
         - {{ printf "--provider=%s" (required "externalDns.provider is required, such as aws or rfc2136" $values.provider) | quote }}
         - --source=crd
+        {{- if not (include "portolan.externalDns.everywhere" .) }}
         - --namespace={{ .Release.Namespace }}
+        {{- end }}
         - --label-filter=portolan.dev/dnstype=extdns
         - --managed-record-types=A
         - --managed-record-types=AAAA
         - --managed-record-types=NS
         - --policy=sync
         - --registry=txt
-        {{- /* k8gb's defaults keep the geo tag as it was typed, and a takeover must match them. */}}
-        - {{ printf "--txt-owner-id=%s" ($values.txtOwnerId | default (ternary (printf "k8gb-%s" .Values.geoTag) (printf "portolan-%s" (lower .Values.geoTag)) $k8gb)) | quote }}
-        - {{ printf "--txt-prefix=%s" ($values.txtPrefix | default (ternary (printf "k8gb-%s-" .Values.geoTag) "portolan-" $k8gb)) | quote }}
+        - {{ printf "--txt-owner-id=%s" ($values.txtOwnerId | default (printf "portolan-%s" (lower .Values.geoTag))) | quote }}
+        - {{ printf "--txt-prefix=%s" ($values.txtPrefix | default "portolan-") | quote }}
         {{- range uniq $domains }}
         - {{ printf "--domain-filter=%s" . | quote }}
         {{- end }}
@@ -28,12 +52,6 @@ spec:
         - --events
         - --log-level={{ .Values.log.level | replace "warn" "warning" }}
         - --log-format={{ .Values.log.format }}
-        {{- if eq $values.provider "rfc2136" }}
-        {{- /* Without a transfer it sees an empty zone, and so never removes an old address. */}}
-        {{- if not (regexMatch "--rfc2136-(tsig-)?axfr" (join " " $values.extraArgs)) }}
-          {{- fail "externalDns.extraArgs needs --rfc2136-tsig-axfr (--rfc2136-axfr from external-dns v0.22): without it, old glue is never removed" }}
-        {{- end }}
-        {{- end }}
         {{- range $values.extraArgs }}
         - {{ quote . }}
         {{- end }}
@@ -54,6 +72,13 @@ spec:
 
 {{- if .Values.externalDns.enabled }}
 {{- $component := list . "external-dns" }}
+{{- /* One namespace by default: a label that any team can set must not write to the parent zone. */}}
+{{- $role := "Role" }}
+{{- $metadata := include "portolan.metadata" $component }}
+{{- if include "portolan.externalDns.everywhere" . }}
+  {{- $role = "ClusterRole" }}
+  {{- $metadata = include "portolan.clusterMetadata" $component }}
+{{- end }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -63,11 +88,10 @@ metadata:
     {{- toYaml . | nindent 4 }}
   {{- end }}
 ---
-# One namespace only: a label that any team can set must not write to the parent zone.
 apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
+kind: {{ $role }}
 metadata:
-  {{- include "portolan.metadata" $component | nindent 2 }}
+  {{- $metadata | nindent 2 }}
 rules:
   - apiGroups: [externaldns.k8s.io]
     resources: [dnsendpoints]
@@ -77,10 +101,10 @@ rules:
     verbs: [update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
+kind: {{ $role }}Binding
 metadata:
-  {{- include "portolan.metadata" $component | nindent 2 }}
-{{ include "portolan.binding" (list . "Role" "external-dns") }}
+  {{- $metadata | nindent 2 }}
+{{ include "portolan.binding" (list . $role "external-dns") }}
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -1,0 +1,154 @@
+package delegation
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/parent"
+)
+
+const (
+	// A change takes external-dns a few seconds, so the parent is asked often at first, and then less.
+	firstCheck = time.Second
+	// unsettledCheck is the longest wait while something is wrong, and settledCheck the wait while all is well.
+	unsettledCheck = 15 * time.Second
+	settledCheck   = time.Minute
+	// toleratedFailures is how many times in a row the parent may not answer before its last word is dropped.
+	toleratedFailures = 2
+)
+
+// outcome is what the parent last said. With neither field set, it has not answered yet.
+type outcome struct {
+	verdict *parent.Verdict
+	failure string
+}
+
+// checks asks the parent of each zone in the background.
+type checks struct {
+	client  parent.Client
+	changed func()
+	group   sync.WaitGroup
+	desc    *prometheus.Desc
+
+	mu     sync.Mutex
+	byZone map[dnsname.Name]*check
+}
+
+type check struct {
+	want    parent.Expected
+	cancel  context.CancelFunc
+	outcome outcome
+}
+
+func newChecks(client parent.Client, changed func()) *checks {
+	return &checks{
+		client: client, changed: changed, byZone: map[dnsname.Name]*check{},
+		desc: prometheus.NewDesc("portolan_zone_delegated",
+			"1 if the parent zone refers to this site's nameserver with the right glue, else 0. Absent while that is unknown.",
+			[]string{"zone"}, nil),
+	}
+}
+
+// outcome never waits. It starts over when what is expected changes.
+func (c *checks) outcome(want parent.Expected) outcome {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	current := c.byZone[want.Zone]
+	if current != nil && reflect.DeepEqual(current.want, want) {
+		return current.outcome
+	}
+	c.drop(want.Zone)
+	ctx, cancel := context.WithCancel(context.Background())
+	current = &check{want: want, cancel: cancel}
+	c.byZone[want.Zone] = current
+	if len(want.Addresses) == 0 {
+		// No answer of the parent could be right, so it is not asked.
+		current.outcome.verdict = &parent.Verdict{Reason: reasonNoAddress}
+	} else {
+		c.group.Go(func() { c.run(ctx, current) })
+	}
+	return current.outcome
+}
+
+func (c *checks) run(ctx context.Context, current *check) {
+	var last outcome
+	failures := 0
+	for wait := firstCheck; ; wait = min(2*wait, unsettledCheck) {
+		referrals, err := c.client.Ask(ctx, current.want.Zone)
+		if err == nil {
+			last, failures = outcome{verdict: new(parent.Judge(current.want, referrals))}, 0
+		} else if failures++; last.verdict == nil || failures > toleratedFailures {
+			last = outcome{failure: err.Error()}
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		c.mu.Lock()
+		current.outcome = last
+		c.mu.Unlock()
+		c.changed()
+
+		if err == nil && last.verdict.Reason == parent.Delegated {
+			wait = settledCheck
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (c *checks) drop(zone dnsname.Name) {
+	if current := c.byZone[zone]; current != nil {
+		current.cancel()
+		delete(c.byZone, zone)
+	}
+}
+
+func (c *checks) forget(zone dnsname.Name) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.drop(zone)
+}
+
+func (c *checks) keepOnly(zones map[dnsname.Name]bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for zone := range c.byZone {
+		if !zones[zone] {
+			c.drop(zone)
+		}
+	}
+}
+
+func (c *checks) stop() {
+	c.keepOnly(nil)
+	c.group.Wait()
+}
+
+// Describe implements prometheus.Collector.
+func (c *checks) Describe(descs chan<- *prometheus.Desc) { descs <- c.desc }
+
+// Collect implements prometheus.Collector.
+func (c *checks) Collect(metrics chan<- prometheus.Metric) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for zone, current := range c.byZone {
+		if verdict := current.outcome.verdict; verdict != nil {
+			value := 0.0
+			if verdict.Delegated {
+				value = 1
+			}
+			metrics <- prometheus.MustNewConstMetric(c.desc, prometheus.GaugeValue, value, string(zone))
+		}
+	}
+}
+
+// Collector gives portolan_zone_delegated. It has no series unless the Controller runs.
+func (c *Controller) Collector() prometheus.Collector { return c.checks }

@@ -1,0 +1,163 @@
+// Package delegation puts each zone's NS set and this site's glue where external-dns finds them,
+// and reports whether the parent zone really has them.
+package delegation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/geotag"
+	"portolan.dev/portolan/internal/kubecache"
+	"portolan.dev/portolan/internal/lookup"
+	"portolan.dev/portolan/internal/parent"
+	"portolan.dev/portolan/internal/site"
+	"portolan.dev/portolan/refresolver"
+)
+
+// The waits before a failed write is tried again.
+const (
+	firstRetry = 250 * time.Millisecond
+	lastRetry  = 30 * time.Second
+)
+
+// Options is what a Controller needs.
+type Options struct {
+	Cache *kubecache.Cache
+	// Client must not read from a cache.
+	Client  client.Client
+	Watcher *lookup.Watcher
+	Parent  parent.Client
+	Log     *slog.Logger
+
+	Self      geotag.Tag
+	Namespace string
+	// Addresses, as IPs or hostnames, replace those of the published Services.
+	Addresses  []string
+	K8gbCompat bool
+}
+
+// Controller keeps the delegation of every zone. Only the leader may Run it.
+type Controller struct {
+	options  Options
+	override exposure
+	wake     chan struct{}
+
+	zones, services, written *kubecache.Store
+	hostnames                hostnames
+	checks                   *checks
+	takeover                 *takeover
+}
+
+// New fails on an address that cannot be glue.
+func New(options Options) (*Controller, error) {
+	override, err := parseOverride(options.Addresses)
+	if err != nil {
+		return nil, err
+	}
+	cache := options.Cache
+	c := &Controller{
+		options:  options,
+		override: override,
+		wake:     make(chan struct{}, 1),
+		zones:    cache.Store(site.ZoneKind(), kubecache.Scope{}),
+		services: cache.Store(serviceKind(), kubecache.Scope{Namespace: options.Namespace, LabelSelector: publishedSelector}),
+		written: cache.Store(site.DNSEndpointKind(), kubecache.Scope{
+			Namespace: options.Namespace, LabelSelector: v1beta1.LabelDNSType + "=" + v1beta1.DNSTypeExternal,
+		}),
+	}
+	c.hostnames = hostnames{watcher: options.Watcher, changed: c.poke, watches: map[dnsname.Name]*lookup.Watch{}}
+	c.checks = newChecks(options.Parent, c.poke)
+	c.takeover = newTakeover(options)
+	for _, store := range append([]*kubecache.Store{c.zones, c.services, c.written}, c.takeover.stores...) {
+		store.Subscribe(func(kubecache.Update) { c.poke() })
+	}
+	return c, nil
+}
+
+func (c *Controller) poke() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Run returns when ctx ends. It leaves every record in place: a controller that stops is no reason to
+// stop resolving.
+func (c *Controller) Run(ctx context.Context) error {
+	defer c.hostnames.locate(exposure{})
+	defer c.checks.stop()
+	var retry <-chan time.Time
+	for wait := firstRetry; ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-c.wake:
+		case <-retry:
+		}
+		switch err := c.syncAll(ctx); {
+		case err == nil, errors.Is(err, kubecache.ErrLoading), ctx.Err() != nil:
+			retry, wait = nil, firstRetry
+		default:
+			c.options.Log.Error("cannot keep the delegation", "error", err)
+			retry, wait = time.After(wait), min(2*wait, lastRetry)
+		}
+	}
+}
+
+// syncAll looks at every zone, since there are few and most changes concern them all.
+func (c *Controller) syncAll(ctx context.Context) error {
+	zones, err := list[*v1beta1.GslbZone](c.zones)
+	if err != nil {
+		return err
+	}
+	found, err := c.locate()
+	if err != nil {
+		return err
+	}
+	var errs []error
+	present := map[dnsname.Name]bool{}
+	for _, object := range zones {
+		z, _ := site.Zone(object, c.options.Self)
+		if z == nil || object.DeletionTimestamp != nil {
+			continue
+		}
+		present[z.Name] = true
+		if err := c.sync(ctx, object, z, found); err != nil {
+			errs = append(errs, fmt.Errorf("zone %s: %w", z.Name, err))
+		}
+	}
+	c.checks.keepOnly(present)
+	return errors.Join(errs...)
+}
+
+func (c *Controller) locate() (location, error) {
+	if c.override.published {
+		return c.hostnames.locate(c.override), nil
+	}
+	services, err := list[*corev1.Service](c.services)
+	if err != nil {
+		return location{}, err
+	}
+	exposed, problems := exposureOf(services)
+	found := c.hostnames.locate(exposed)
+	found.problems = append(found.problems, problems...)
+	return found, nil
+}
+
+func list[T refresolver.Object](store *kubecache.Store) ([]T, error) {
+	untyped, err := store.List("", labels.Everything())
+	objects := make([]T, len(untyped))
+	for i, object := range untyped {
+		objects[i] = object.(T)
+	}
+	return objects, err
+}
