@@ -45,3 +45,8 @@ bin/image-builder:
 test-unit: test-image
 test-image:
 	go -C tools/image test ./...
+
+.PHONY: generate-values
+generate: generate-values
+generate-values: generate-api
+	go run ./chart/internal/generate

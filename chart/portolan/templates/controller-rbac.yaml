@@ -57,7 +57,7 @@ rules:
     resources: [virtualservices, gateways]
     verbs: [list, watch]
   - apiGroups: [gateway.networking.k8s.io]
-    resources: [gateways, listenersets, httproutes, grpcroutes, tlsroutes, tcproutes, udproutes, referencegrants]
+    resources: [gatewayclasses, gateways, listenersets, httproutes, grpcroutes, tlsroutes, tcproutes, udproutes, referencegrants]
     verbs: [list, watch]
   - apiGroups: [events.k8s.io]
     resources: [events]

@@ -12,7 +12,7 @@
 {{- if and (eq $values.provider "rfc2136") (not (regexMatch "--rfc2136-(tsig-)?axfr" (join " " $values.extraArgs))) }}
   {{- fail "externalDns.extraArgs needs --rfc2136-tsig-axfr (--rfc2136-axfr from external-dns v0.22): without it, old glue is never removed" }}
 {{- end }}
-{{- $domains := $values.domainFilters }}
+{{- $domains := $values.domainFilters | default list }}
 {{- if not $domains }}
   {{- range .Values.zones }}{{ $domains = append $domains (include "portolan.parent" .) }}{{ end }}
 {{- end }}

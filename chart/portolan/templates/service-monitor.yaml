@@ -25,7 +25,7 @@ metadata:
   name: portolan
   namespace: {{ quote .Release.Namespace }}
   labels:
-    {{- merge (deepCopy .Values.monitoring.serviceMonitor.labels) (include "portolan.labels" . | fromYaml) | toYaml | nindent 4 }}
+    {{- merge dict (.Values.monitoring.serviceMonitor.labels | default dict) (include "portolan.labels" . | fromYaml) | toYaml | nindent 4 }}
 spec:
   jobLabel: portolan.dev/metrics-job
   selector:

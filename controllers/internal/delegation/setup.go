@@ -1,6 +1,23 @@
 package delegation
 
-import "portolan.dev/portolan/controllers/internal/env"
+import (
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"portolan.dev/portolan/controllers/internal/env"
+	"portolan.dev/portolan/internal/parent"
+)
 
 // Setup adds the feature to the manager.
-func Setup(env.Env) error { return nil }
+func Setup(e env.Env) error {
+	c, err := New(Options{
+		Cache: e.Cache, Client: e.Client, Watcher: e.Lookups, Parent: parent.Client{Resolvers: e.DNS.Servers()}, Log: e.Log,
+		Self: e.Site, Namespace: e.Namespace, Addresses: e.NameserverAddresses, K8gbCompat: e.K8gbCompat,
+	})
+	if err != nil {
+		return err
+	}
+	if err := e.Metrics.Register(c.Collector()); err != nil {
+		return err
+	}
+	return e.Manager.Add(manager.RunnableFunc(c.Run))
+}
