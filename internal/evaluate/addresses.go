@@ -1,7 +1,6 @@
 package evaluate
 
 import (
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -9,6 +8,8 @@ import (
 
 	"portolan.dev/portolan/api/v1beta1"
 	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/report"
+	"portolan.dev/portolan/internal/site"
 	"portolan.dev/portolan/refresolver"
 )
 
@@ -22,12 +23,6 @@ const (
 type addressList struct {
 	ips       []netip.Addr
 	hostnames []dnsname.Name
-}
-
-// CheckAddresses names the entries that are neither an IP to publish nor a hostname.
-func CheckAddresses(entries []string) error {
-	_, errs := parseAddresses(fields(entries...))
-	return errors.Join(errs...)
 }
 
 func parseAddresses(entries []string) (addresses addressList, errs []error) {
@@ -111,7 +106,7 @@ func (e *evaluation) expose(server *v1beta1.Server, found refresolver.Server, la
 		server.ExposedHostnames = append(server.ExposedHostnames, string(name))
 		ips = append(ips, e.lookUp(name)...)
 	}
-	server.ExposedIPs = Strings(ips)
+	server.ExposedIPs = site.AddrStrings(report.SortAddrs(ips))
 	server.FromLoadBalancer = e.override == nil && len(ips) > 0
 
 	if unknown := e.override != nil || len(addresses.hostnames) > 0; len(ips) == 0 && unknown && last != nil {
@@ -123,13 +118,20 @@ func (e *evaluation) expose(server *v1beta1.Server, found refresolver.Server, la
 func (e *evaluation) lookUp(name dnsname.Name) []netip.Addr {
 	addrs, err := e.Lookup(name)
 	addrs = slices.DeleteFunc(slices.Clone(addrs), func(ip netip.Addr) bool { return !publishable(ip) })
-	if len(addrs) == 0 {
-		addrs = Addrs(e.gslb.Status.Lookups[string(name)])
+	if len(addrs) == 0 || err != nil {
+		// A look-up can fail for one family alone.
+		fresh := addrs
+		for _, last := range site.Addrs(e.gslb.Status.Lookups[string(name)]) {
+			if !slices.ContainsFunc(fresh, func(ip netip.Addr) bool { return ip.Is4() == last.Is4() }) {
+				addrs = append(addrs, last)
+			}
+		}
 	}
 	if err != nil {
-		e.degraded(ReasonLookupFailed, "cannot look up %s, so any last good addresses are kept: %v", name, err)
+		e.degraded(ReasonLookupFailed, "%v; any last good addresses of %s are kept", err, name)
 	}
-	e.remember(string(name), Strings(addrs))
+	addrs = report.SortAddrs(addrs)
+	e.remember(string(name), site.AddrStrings(addrs))
 	return addrs
 }
 

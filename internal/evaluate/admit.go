@@ -1,7 +1,6 @@
 package evaluate
 
 import (
-	"net/netip"
 	"slices"
 
 	"portolan.dev/portolan/api/v1beta1"
@@ -95,24 +94,4 @@ func (e *evaluation) limitAddresses() {
 		}
 		e.degraded(ReasonTooManyAddresses, "%s has more than %d addresses, and only that many are published", host, report.MaxAddressesPerHost)
 	}
-}
-
-// Strings sorts addrs in place, and returns the text of each once.
-func Strings(addrs []netip.Addr) []string {
-	var texts []string
-	for _, addr := range report.SortAddrs(addrs) {
-		texts = append(texts, addr.String())
-	}
-	return texts
-}
-
-// Addrs reads back the addresses of a status.
-func Addrs(texts []string) []netip.Addr {
-	var addrs []netip.Addr
-	for _, text := range texts {
-		if addr, err := netip.ParseAddr(text); err == nil {
-			addrs = append(addrs, addr)
-		}
-	}
-	return addrs
 }

@@ -83,7 +83,7 @@ func (e *evaluation) holdOver(server *v1beta1.Server, found refresolver.Server, 
 	if kept.Health != v1beta1.Healthy && restsOnServices(kept.Reason) && found.Problem == nil && fresh.Status == v1beta1.Healthy {
 		setHealth(&kept, fresh.Finding)
 	}
-	if e.override != nil {
+	if e.override != nil || found.Problem == nil && len(found.IPs)+len(found.Hostnames) > 0 {
 		kept.ExposedHostnames = nil
 		e.expose(&kept, found, &last)
 	}

@@ -75,7 +75,7 @@ func (t *Table) Seed(claimant Claimant, held []dnsname.Name) {
 	}
 }
 
-// Touch says that the claims of these Gslbs may have changed. Each must then reach Claim or Forget.
+// Touch says that the claims of these Gslbs may have changed. Each must then reach Claim, Abstain or Forget.
 func (t *Table) Touch(keys ...Key) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -119,6 +119,13 @@ func (t *Table) Claim(claimant Claimant, hosts []dnsname.Name) Outcome {
 		t.backlog.wait(m.Key, m.ticket)
 	}
 	return outcome
+}
+
+// Abstain stands in for Claim where a Gslb cannot be evaluated, so that nobody waits for it.
+func (t *Table) Abstain(key Key) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.backlog.finish(key, t.wake)
 }
 
 // Published says that the status of a Gslb now follows its last claim. Only then are the hosts that it

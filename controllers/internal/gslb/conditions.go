@@ -1,0 +1,149 @@
+package gslb
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/evaluate"
+)
+
+// The reasons that the reconciler adds to those of evaluate.
+const (
+	reasonPublished           = "Published"
+	reasonResolved            = "Resolved"
+	reasonAccepted            = "Accepted"
+	reasonHealthy             = "Healthy"
+	reasonAgreed              = "Agreed"
+	reasonPolicyDiffers       = "PolicyDiffers"
+	reasonHostConflict        = "HostConflict"
+	reasonClaiming            = "Claiming"
+	reasonGenerating          = "Generating"
+	reasonApplyFailed         = "ApplyFailed"
+	reasonProbeRefused        = "ProbeRefused"
+	reasonFailbackUnavailable = "FailbackUnavailable"
+	// reasonRouteProblem stands in for a resolver's reason that the API server would refuse.
+	reasonRouteProblem = "RouteProblem"
+)
+
+// maxMessage is the limit of an Event's note, and as much as anyone reads of a condition.
+const maxMessage = 1024
+
+var validReason = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,127}$`)
+
+func (p *pass) find(condition string, impact evaluate.Impact, reason, format string, args ...any) {
+	finding := evaluate.Finding{Condition: condition, Impact: impact, Reason: reason, Message: fmt.Sprintf(format, args...)}
+	if !slices.Contains(p.findings, finding) {
+		p.findings = append(p.findings, finding)
+	}
+}
+
+// setConditions keeps the stored PolicyAgreed if agreed is nil.
+func (p *pass) setConditions(agreed *metav1.Condition) {
+	conditions := append(conditionsOf(p.findings), healthCondition(p.status.Servers))
+	if agreed == nil {
+		agreed = meta.FindStatusCondition(p.gslb.Status.Conditions, v1beta1.ConditionPolicyAgreed)
+	}
+	if agreed != nil {
+		conditions = append(conditions, *agreed)
+	}
+	for i := range conditions {
+		c := &conditions[i]
+		c.ObservedGeneration, c.LastTransitionTime = p.gslb.Generation, metav1.NewTime(p.now.Truncate(time.Second))
+		if old := meta.FindStatusCondition(p.gslb.Status.Conditions, c.Type); old != nil && old.Status == c.Status {
+			c.LastTransitionTime = old.LastTransitionTime
+		}
+	}
+	p.status.Conditions = conditions
+}
+
+// conditionsOf follows kstatus: Stalled, Reconciling and Degraded are present only while they are true.
+func conditionsOf(findings []evaluate.Finding) []metav1.Condition {
+	findings = slices.Clone(findings)
+	slices.SortStableFunc(findings, func(a, b evaluate.Finding) int { return int(b.Impact - a.Impact) })
+	// sum gives the reason of the gravest finding that is selected, and the messages of all.
+	sum := func(kind string, status bool, selected func(evaluate.Finding) bool) (metav1.Condition, bool) {
+		var reason string
+		var messages []string
+		for _, finding := range findings {
+			if selected(finding) {
+				if messages = append(messages, finding.Message); len(messages) == 1 {
+					reason = finding.Reason
+				}
+			}
+		}
+		return condition(kind, status, reason, messages...), len(messages) > 0
+	}
+	unless := func(good metav1.Condition, selected func(evaluate.Finding) bool) metav1.Condition {
+		if bad, found := sum(good.Type, false, selected); found {
+			return bad
+		}
+		return good
+	}
+
+	ready := unless(condition(v1beta1.ConditionReady, true, reasonPublished, "the hosts are published"),
+		func(f evaluate.Finding) bool { return f.Impact != evaluate.Noted })
+	conditions := []metav1.Condition{
+		ready,
+		unless(condition(v1beta1.ConditionResolved, true, reasonResolved, "every reference yields a route and addresses"),
+			func(f evaluate.Finding) bool { return f.Condition == v1beta1.ConditionResolved }),
+		unless(condition(v1beta1.ConditionHostsAccepted, true, reasonAccepted, "no host is refused"),
+			func(f evaluate.Finding) bool { return f.Condition == v1beta1.ConditionHostsAccepted }),
+	}
+	if stalled, found := sum(v1beta1.ConditionStalled, true, func(f evaluate.Finding) bool { return f.Impact == evaluate.Stalled }); found {
+		conditions = append(conditions, stalled)
+	} else if ready.Status != metav1.ConditionTrue {
+		conditions = append(conditions, condition(v1beta1.ConditionReconciling, true, ready.Reason, ready.Message))
+	}
+	if degraded, found := sum(v1beta1.ConditionDegraded, true, func(f evaluate.Finding) bool { return f.Impact == evaluate.Noted }); found {
+		conditions = append(conditions, degraded)
+	}
+	return conditions
+}
+
+func healthCondition(servers []v1beta1.Server) metav1.Condition {
+	if len(servers) == 0 {
+		return condition(v1beta1.ConditionHealthy, false, evaluate.ReasonNoHosts, "the Gslb holds no host")
+	}
+	health := evaluate.Health(servers)
+	var reason string
+	var messages []string
+	for _, server := range servers {
+		if health[dnsname.Name(server.Host)] != v1beta1.Healthy {
+			if messages = append(messages, server.Host+": "+server.Message); len(messages) == 1 {
+				reason = server.Reason
+			}
+		}
+	}
+	if len(messages) > 0 {
+		return condition(v1beta1.ConditionHealthy, false, reason, messages...)
+	}
+	return condition(v1beta1.ConditionHealthy, true, reasonHealthy, "every host is healthy at this site")
+}
+
+func condition(kind string, status bool, reason string, messages ...string) metav1.Condition {
+	c := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: join(messages)}
+	if status {
+		c.Status = metav1.ConditionTrue
+	}
+	if !validReason.MatchString(reason) {
+		c.Reason = reasonRouteProblem
+	}
+	return c
+}
+
+func join(messages []string) string {
+	const ellipsis = "..."
+	text := strings.ToValidUTF8(strings.Join(messages, "; "), "?")
+	if len(text) > maxMessage {
+		text = strings.ToValidUTF8(text[:maxMessage-len(ellipsis)], "") + ellipsis
+	}
+	return text
+}

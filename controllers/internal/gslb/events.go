@@ -1,0 +1,155 @@
+package gslb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/evaluate"
+	"portolan.dev/portolan/internal/mirror"
+)
+
+// The reasons of Events, besides those of conditions.
+const (
+	eventFailover      = "Failover"
+	eventRecovery      = "Recovery"
+	eventNoHealthySite = "NoHealthySite"
+	eventHeld          = "HeldForFailback"
+	eventAdopted       = "Adopted"
+	eventReleased      = "Released"
+	eventRemoved       = "Removed"
+)
+
+type event struct {
+	kind, reason, note string
+}
+
+// eventsOf tells what happened between two statuses, in at most one event for each reason.
+func eventsOf(before, after v1beta1.GslbStatus) []event {
+	notes := map[string][]string{}
+	for _, now := range after.Steering {
+		then := mirror.Find(before, dnsname.Name(now.Host))
+		for _, status := range now.Sites {
+			if i := slices.IndexFunc(then.Sites, func(old v1beta1.SiteStatus) bool { return old.GeoTag == status.GeoTag }); i >= 0 {
+				if reason, note := move(then.Sites[i], status, now); reason != "" {
+					notes[reason] = append(notes[reason], now.Host+": "+note)
+				}
+			}
+		}
+	}
+	var all []event
+	for _, e := range []event{
+		{kind: corev1.EventTypeWarning, reason: eventFailover},
+		{kind: corev1.EventTypeWarning, reason: eventNoHealthySite},
+		{kind: corev1.EventTypeNormal, reason: eventHeld},
+		{kind: corev1.EventTypeNormal, reason: eventRecovery},
+	} {
+		if e.note = join(notes[e.reason]); e.note != "" {
+			all = append(all, e)
+		}
+	}
+	return append(all, warnings(before.Conditions, after.Conditions)...)
+}
+
+// move describes what became of one site. A first rollout and an edit of the strategy are no events.
+func move(then, now v1beta1.SiteStatus, host v1beta1.HostSteering) (reason, note string) {
+	carries := func(status v1beta1.SiteStatus) bool { return status.Serving && status.Healthy }
+	var carriers []string
+	for _, status := range host.Sites {
+		if carries(status) {
+			carriers = append(carriers, status.GeoTag)
+		}
+	}
+	switch {
+	case carries(then) && !carries(now) && len(carriers) == 0:
+		return eventNoHealthySite, fmt.Sprintf("%s is out (%s), and no site is healthy", now.GeoTag, now.Reason)
+	case carries(then) && !carries(now) && now.State != v1beta1.SiteHealthy:
+		return eventFailover, fmt.Sprintf("%s is out (%s); served by %s", now.GeoTag, now.Reason, strings.Join(carriers, ","))
+	case !carries(then) && carries(now) && then.HasServed && then.State != v1beta1.SiteHealthy:
+		return eventRecovery, fmt.Sprintf("%s is back; served by %s", now.GeoTag, strings.Join(carriers, ","))
+	case then.State != v1beta1.SiteHeld && now.State == v1beta1.SiteHeld && !now.Serving:
+		return eventHeld, fmt.Sprintf("%s is healthy again, and kept out by hold %s", now.GeoTag, strings.Join(now.HoldIDs, ","))
+	default:
+		return "", ""
+	}
+}
+
+// warnings repeats a condition that newly asks for attention. The steps of a normal rollout do not.
+func warnings(before, after []metav1.Condition) []event {
+	routine := []string{reasonGenerating, reasonClaiming, evaluate.ReasonUnconfirmed}
+	if !meta.IsStatusConditionTrue(before, v1beta1.ConditionReady) {
+		routine = append(routine, evaluate.ReasonNoAddress)
+	}
+	var all []event
+	for _, c := range after {
+		bad := c.Type == v1beta1.ConditionDegraded ||
+			c.Status == metav1.ConditionFalse && (c.Type == v1beta1.ConditionReady || c.Type == v1beta1.ConditionPolicyAgreed)
+		old := meta.FindStatusCondition(before, c.Type)
+		if bad && !slices.Contains(routine, c.Reason) && (old == nil || old.Reason != c.Reason || old.Message != c.Message) {
+			all = append(all, event{kind: corev1.EventTypeWarning, reason: c.Reason, note: c.Message})
+		}
+	}
+	return all
+}
+
+const (
+	// maxWaitingEvents has room for one from each Gslb of a large site. More are dropped.
+	maxWaitingEvents = 10_000
+	// An Event waits this long at most for the reconciler to be idle, and looks this often.
+	maxEventDelay, eventRecheck = 10 * time.Second, 50 * time.Millisecond
+	eventsPerSecond             = 200
+)
+
+// eventQueue holds Events back while statuses are being written, since both load the same API server.
+type eventQueue struct {
+	recorder events.EventRecorder
+	waiting  chan *waitingEvent
+}
+
+type waitingEvent struct {
+	event
+	regarding corev1.ObjectReference
+	deadline  time.Time
+}
+
+func newEventQueue(recorder events.EventRecorder) *eventQueue {
+	return &eventQueue{recorder: recorder, waiting: make(chan *waitingEvent, maxWaitingEvents)}
+}
+
+func (q *eventQueue) add(gslb *v1beta1.Gslb, kind, reason, note string) {
+	regarding := corev1.ObjectReference{
+		APIVersion: v1beta1.GroupVersion.String(), Kind: "Gslb",
+		Namespace: gslb.Namespace, Name: gslb.Name, UID: gslb.UID, ResourceVersion: gslb.ResourceVersion,
+	}
+	select {
+	case q.waiting <- &waitingEvent{event: event{kind, reason, note}, regarding: regarding, deadline: time.Now().Add(maxEventDelay)}:
+	default:
+	}
+}
+
+func (q *eventQueue) run(ctx context.Context, busy func() bool) {
+	limiter := rate.NewLimiter(eventsPerSecond, 1)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case e := <-q.waiting:
+			for ctx.Err() == nil && busy() && time.Now().Before(e.deadline) {
+				time.Sleep(eventRecheck)
+			}
+			if limiter.Wait(ctx) == nil {
+				q.recorder.Eventf(&e.regarding, nil, e.kind, e.reason, "Reconcile", "%s", e.note)
+			}
+		}
+	}
+}

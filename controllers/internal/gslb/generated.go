@@ -1,0 +1,225 @@
+package gslb
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/controllers/internal/apply"
+	"portolan.dev/portolan/internal/evaluate"
+	"portolan.dev/portolan/refresolver"
+)
+
+// k8gbManager is the field manager of the objects that k8gb generated.
+const k8gbManager = "k8gb"
+
+// generated is what has to be done about the objects that bear the name of a Gslb.
+type generated struct {
+	// kind is that of the embedded object, if there is one.
+	kind refresolver.Kind
+	// desired is set when live, which may be nil, has to be written.
+	desired *unstructured.Unstructured
+	live    refresolver.Object
+	// pending is true while a change of the spec has not been tried on the object.
+	pending bool
+	// obsolete objects are no longer embedded. Nor are released ones, but a reference selects them.
+	obsolete, released []refresolver.Object
+}
+
+// applyAttempt is the last apply. It keeps a lagging cache, a mutating webhook or a refusal from causing more.
+type applyAttempt struct {
+	digest, liveVersion string
+	err                 error
+}
+
+// wholeKind caches generated objects in full, which it takes to see that one has drifted.
+func wholeKind(generator refresolver.Generator) refresolver.Kind {
+	kind := generator.Kind()
+	kind.Trim = trimUnrelated
+	return kind
+}
+
+func trimUnrelated(object refresolver.Object) {
+	if object.GetAnnotations()[evaluate.AnnotationReleasedBy] == "" && !slices.ContainsFunc(object.GetOwnerReferences(), isGslb) {
+		reflect.ValueOf(object).Elem().SetZero()
+	}
+}
+
+func isGslb(owner metav1.OwnerReference) bool { return owner.Kind == "Gslb" }
+
+// inspectGenerated leaves errors to the evaluation, which meets the same ones and reports them.
+func (p *pass) inspectGenerated(read refresolver.Reader) generated {
+	var g generated
+	generator, desired, err := evaluate.Embedded(p.gslb, p.registry)
+	if err != nil {
+		return g
+	}
+	if generator != nil {
+		g.kind = wholeKind(generator)
+	}
+	for _, resolver := range p.registry.Resolvers() {
+		candidate, generates := resolver.(refresolver.Generator)
+		if !generates {
+			continue
+		}
+		kind := wholeKind(candidate)
+		live, err := read.Get(kind, p.key.Namespace, p.key.Name)
+		switch {
+		case err != nil || p.gslb.DeletionTimestamp != nil:
+		case kind.GroupKind == g.kind.GroupKind:
+			p.compare(&g, desired, live)
+		case live == nil || evaluate.Relate(p.gslb, live) != evaluate.Owned || live.GetDeletionTimestamp() != nil:
+		case evaluate.Selects(p.gslb, p.registry, kind.GroupKind, live):
+			g.released = append(g.released, live)
+		default:
+			g.obsolete = append(g.obsolete, live)
+		}
+	}
+	return g
+}
+
+func (p *pass) compare(g *generated, desired *unstructured.Unstructured, live refresolver.Object) {
+	owners := []metav1.OwnerReference{*metav1.NewControllerRef(p.gslb, v1beta1.GroupVersion.WithKind("Gslb"))}
+	if forerunner := metav1.GetControllerOf(p.gslb); forerunner != nil && isGslb(*forerunner) {
+		// The way back to k8gb is to delete this Gslb, which must not take the object with it.
+		owners = append(owners, metav1.OwnerReference{
+			APIVersion: forerunner.APIVersion, Kind: forerunner.Kind, Name: forerunner.Name, UID: forerunner.UID,
+		})
+	}
+	desired.SetOwnerReferences(owners)
+	if live != nil && (evaluate.Relate(p.gslb, live) == evaluate.Unrelated || apply.Current(desired, live)) {
+		p.memory.applied = applyAttempt{}
+		return
+	}
+
+	last := p.memory.applied
+	if last.digest != apply.Digest(desired) {
+		last = applyAttempt{}
+	}
+	invalid := apierrors.IsInvalid(last.err)
+	switch {
+	case invalid:
+		p.find(v1beta1.ConditionResolved, evaluate.Stalled, reasonApplyFailed, "%v", last.err)
+	case last.err != nil:
+		p.find(v1beta1.ConditionResolved, evaluate.Waiting, reasonApplyFailed, "%v", last.err)
+	case live == nil || !apply.Applied(desired, live):
+		g.pending = last.digest == ""
+		p.find(v1beta1.ConditionResolved, evaluate.Waiting, reasonGenerating, "%s/%s is being written", g.kind.Kind, p.key.Name)
+	}
+	// An object that is absent after a good apply may have come and gone unseen.
+	settled := invalid || last.err == nil && last.digest != "" && live != nil
+	if !settled || last.liveVersion != versionOf(live) {
+		g.desired, g.live = desired, live
+	}
+}
+
+func versionOf(object refresolver.Object) string {
+	if object == nil {
+		return ""
+	}
+	return object.GetResourceVersion()
+}
+
+// reader makes the evaluation see the same copy of the embedded object as inspectGenerated did.
+func (g generated) reader(read refresolver.Reader, key key) refresolver.Reader {
+	return embeddedReader{Reader: read, kind: g.kind, key: key}
+}
+
+type embeddedReader struct {
+	refresolver.Reader
+	kind refresolver.Kind
+	key  key
+}
+
+func (r embeddedReader) Get(kind refresolver.Kind, namespace, name string) (refresolver.Object, error) {
+	if kind.GroupKind == r.kind.GroupKind && r.key == (key{Namespace: namespace, Name: name}) {
+		kind = r.kind
+	}
+	return r.Reader.Get(kind, namespace, name)
+}
+
+func (p *pass) writeGenerated(ctx context.Context, g generated) error {
+	var errs []error
+	if g.desired != nil {
+		errs = append(errs, p.applyGenerated(ctx, g))
+	}
+	for _, object := range g.released {
+		errs = append(errs, p.release(ctx, object))
+	}
+	for _, object := range g.obsolete {
+		errs = append(errs, p.remove(ctx, object))
+	}
+	return errors.Join(errs...)
+}
+
+func (p *pass) applyGenerated(ctx context.Context, g generated) error {
+	err := apply.Object(ctx, p.client, g.desired, apply.Options{
+		Admit:  func(live metav1.Object) bool { return evaluate.Relate(p.gslb, live) != evaluate.Unrelated },
+		Absorb: []string{k8gbManager},
+	})
+	if g.pending && err != nil || (err == nil) != (p.memory.applied.err == nil) {
+		// The conditions have yet to tell of it.
+		p.enqueue(priorityChange, 0, p.key)
+	}
+	p.memory.applied = applyAttempt{digest: apply.Digest(g.desired), liveVersion: versionOf(g.live), err: err}
+	if err == nil && g.live != nil && evaluate.Relate(p.gslb, g.live) == evaluate.Adoptable {
+		p.events.add(p.gslb, corev1.EventTypeNormal, eventAdopted, fmt.Sprintf("%s/%s is now generated from this Gslb", g.kind.Kind, p.key.Name))
+	}
+	if apierrors.IsInvalid(err) {
+		return nil
+	}
+	return err
+}
+
+// release lets go of an object that its owner now manages by other means, so that it outlives the Gslb.
+func (p *pass) release(ctx context.Context, object refresolver.Object) error {
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
+		"resourceVersion": object.GetResourceVersion(),
+		"annotations":     map[string]types.UID{evaluate.AnnotationReleasedBy: p.gslb.UID},
+		"ownerReferences": slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()),
+			func(owner metav1.OwnerReference) bool { return owner.UID == p.gslb.UID }),
+	}})
+	if err != nil {
+		return err
+	}
+	err = p.client.Patch(ctx, handle(object), client.RawPatch(types.MergePatchType, patch), client.FieldOwner(apply.Manager))
+	return p.retired(object, err, eventReleased, "is now selected by a reference, and no longer belongs to this Gslb")
+}
+
+func (p *pass) remove(ctx context.Context, object refresolver.Object) error {
+	err := p.client.Delete(ctx, handle(object), client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())})
+	return p.retired(object, err, eventRemoved, "is no longer embedded, and was deleted")
+}
+
+func (p *pass) retired(object refresolver.Object, err error, reason, what string) error {
+	name := object.GetObjectKind().GroupVersionKind().Kind + "/" + object.GetName()
+	switch {
+	case err == nil:
+		p.events.add(p.gslb, corev1.EventTypeNormal, reason, name+" "+what)
+	case apierrors.IsNotFound(err) || apierrors.IsConflict(err):
+		// The cache is behind, and starts another pass when it catches up.
+	default:
+		return fmt.Errorf("giving up %s: %w", name, err)
+	}
+	return nil
+}
+
+// handle names a cached object to the client, whose scheme need not know its type.
+func handle(object refresolver.Object) *unstructured.Unstructured {
+	named := &unstructured.Unstructured{}
+	named.SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
+	named.SetNamespace(object.GetNamespace())
+	named.SetName(object.GetName())
+	return named
+}

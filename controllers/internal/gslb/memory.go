@@ -1,0 +1,122 @@
+package gslb
+
+import (
+	"net/netip"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/kubecache"
+	"portolan.dev/portolan/internal/lookup"
+	"portolan.dev/portolan/internal/probe"
+)
+
+// memory is what one pass leaves for the next. Nothing in it has to outlive the process.
+// Only holdsBack is used outside a pass.
+type memory struct {
+	uid types.UID
+	// written is the last status sent, at version, until the cache has caught up with it.
+	written *v1beta1.GslbStatus
+	version uint64
+
+	lookups watches[dnsname.Name, *lookup.Watch]
+	probes  watches[probeKey, *probe.Watch]
+	applied applyAttempt
+	// holdsBack is true while a change at another site can start or end a hold.
+	holdsBack atomic.Bool
+}
+
+// load reads the Gslb, and cleans up after one that is gone.
+func (p *pass) load() (found bool, err error) {
+	object, err := p.gslbs.Get(p.key.Namespace, p.key.Name)
+	if err != nil {
+		return false, err
+	}
+	p.memory = p.recall(p.key)
+	if object == nil || p.memory != nil && p.memory.uid != object.GetUID() {
+		p.forget(p.key)
+		if object != nil {
+			// A namesake has taken its place.
+			p.touch(priorityChange, p.key)
+		}
+		return false, nil
+	}
+	if p.memory == nil {
+		p.memory = &memory{uid: object.GetUID()}
+		p.memories.Store(p.key, p.memory)
+	}
+
+	gslb := *object.(*v1beta1.Gslb)
+	if kubecache.ParseVersion(gslb.ResourceVersion) >= p.memory.version {
+		p.memory.written = nil
+	}
+	if p.memory.written != nil {
+		gslb.Status = *p.memory.written
+	}
+	p.gslb = &gslb
+	return true, nil
+}
+
+func (r *reconciler) recall(key key) *memory {
+	stored, _ := r.memories.Load(key)
+	m, _ := stored.(*memory)
+	return m
+}
+
+func (r *reconciler) forget(key key) {
+	if m := r.recall(key); m != nil {
+		m.lookups.stop()
+		m.probes.stop()
+	}
+	r.memories.Delete(key)
+	r.index.Forget(key)
+	r.owners.Forget(key)
+}
+
+func (p *pass) lookUp(name dnsname.Name) ([]netip.Addr, error) {
+	watch, known := p.memory.lookups.use(name)
+	if !known {
+		watch = p.lookups.Watch(name, p.waker(p.key))
+		p.memory.lookups.add(name, watch)
+	}
+	return watch.Addrs()
+}
+
+// watches holds background work for as long as each pass asks for it.
+type watches[K comparable, W interface{ Stop() }] struct {
+	running map[K]W
+	used    map[K]bool
+}
+
+func (w *watches[K, W]) use(key K) (W, bool) {
+	watch, known := w.running[key]
+	if known {
+		w.used[key] = true
+	}
+	return watch, known
+}
+
+func (w *watches[K, W]) add(key K, watch W) {
+	if w.running == nil {
+		w.running, w.used = map[K]W{}, map[K]bool{}
+	}
+	w.running[key], w.used[key] = watch, true
+}
+
+// sweep stops what was not used since the last sweep.
+func (w *watches[K, W]) sweep() {
+	for key, watch := range w.running {
+		if !w.used[key] {
+			watch.Stop()
+			delete(w.running, key)
+		}
+	}
+	clear(w.used)
+}
+
+func (w *watches[K, W]) stop() {
+	clear(w.used)
+	w.sweep()
+}

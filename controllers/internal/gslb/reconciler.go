@@ -1,0 +1,174 @@
+// Package gslb keeps the status of every Gslb, and the routing objects that Gslbs embed.
+// It is the only writer of both. It acts on changes alone: at rest it makes no request.
+package gslb
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/controllers/internal/ownership"
+	"portolan.dev/portolan/controllers/internal/reads"
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/evaluate"
+	"portolan.dev/portolan/internal/fleet"
+	"portolan.dev/portolan/internal/kubecache"
+	"portolan.dev/portolan/internal/lookup"
+	"portolan.dev/portolan/internal/probe"
+	"portolan.dev/portolan/internal/zone"
+	"portolan.dev/portolan/refresolver"
+)
+
+// requestTimeout bounds the writes of one reconcile, so that a hanging webhook cannot keep a worker.
+const requestTimeout = 30 * time.Second
+
+type key = types.NamespacedName
+
+type reconciler struct {
+	client           client.Client
+	cache            *kubecache.Cache
+	gslbs            *kubecache.Store
+	registry         *refresolver.Registry
+	view             *fleet.View
+	lookups          *lookup.Watcher
+	probes           *probe.Pool
+	exposedAddresses []string
+	events           *eventQueue
+	tracer           trace.Tracer
+	log              *slog.Logger
+
+	queue  priorityqueue.PriorityQueue[reconcile.Request]
+	index  *reads.Index
+	owners *ownership.Table
+	// subscribed holds a *sync.Once for each *kubecache.Store that has been read.
+	subscribed sync.Map
+	// known holds the key of every Gslb, and memories a *memory for each that has had a pass.
+	known, memories sync.Map
+
+	// zonesMu makes new zones and their effect on every claim known in one step.
+	zonesMu sync.RWMutex
+	zones   zone.Set
+}
+
+// pass is one reconcile of one Gslb.
+type pass struct {
+	*reconciler
+	key    key
+	memory *memory
+	// gslb has the newest status that is known to be stored.
+	gslb  *v1beta1.Gslb
+	zones zone.Set
+	now   time.Time
+
+	status   v1beta1.GslbStatus
+	findings []evaluate.Finding
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	ctx, span := r.tracer.Start(ctx, "Reconcile Gslb", trace.WithAttributes(
+		attribute.String("k8s.namespace.name", request.Namespace), attribute.String("portolan.gslb.name", request.Name)))
+	defer span.End()
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+
+	p := &pass{reconciler: r, key: request.NamespacedName, now: time.Now()}
+	r.zonesMu.RLock()
+	r.owners.Begin(p.key)
+	p.zones = r.zones
+	r.zonesMu.RUnlock()
+
+	loading := false
+	defer func() {
+		if !loading {
+			r.owners.Abstain(p.key)
+		}
+	}()
+	err := p.run(ctx)
+	// The store wakes its readers when it has loaded. Until then the status stays as it is.
+	if loading = errors.Is(err, kubecache.ErrLoading); loading {
+		return reconcile.Result{}, nil
+	}
+	if err != nil {
+		span.RecordError(err)
+		span.SetStatus(codes.Error, err.Error())
+	}
+	return reconcile.Result{}, err
+}
+
+func (p *pass) run(ctx context.Context) error {
+	if found, err := p.load(); !found {
+		return err
+	}
+	read := p.newReader(p.key)
+	embedded := p.inspectGenerated(read)
+	result := evaluate.Gslb(p.gslb, evaluate.Site{
+		Registry: p.registry, Reader: embedded.reader(read, p.key), Zones: p.zones, Lookup: p.lookUp, ExposedAddresses: p.exposedAddresses,
+	})
+	if read.loading {
+		return kubecache.ErrLoading
+	}
+	read.Done()
+	p.memory.lookups.sweep()
+	p.findings = append(p.findings, result.Findings...)
+	p.status = v1beta1.GslbStatus{ObservedGeneration: p.gslb.Generation, Servers: result.Servers, Lookups: result.Lookups}
+
+	undecided := p.claimHosts()
+	if len(p.status.Servers)+len(p.gslb.Status.Servers) == 0 && (undecided || embedded.pending) {
+		// Nothing is published and another pass follows at once, so a new Gslb costs one write less.
+		return p.writeGenerated(ctx, embedded)
+	}
+	p.probeServers()
+	p.summarize()
+	p.setConditions(p.steer())
+
+	// The status goes first: it moves traffic, and must not wait for an admission webhook.
+	if err := p.writeStatus(ctx); err != nil {
+		return err
+	}
+	p.owners.Published(p.key)
+	if slices.ContainsFunc(result.Routes, func(route evaluate.Route) bool { return route.Problem != nil }) {
+		// The generated object may be all that still works.
+		embedded.obsolete = nil
+	}
+	return p.writeGenerated(ctx, embedded)
+}
+
+// claimHosts drops the servers whose host the Gslb does not hold, and reports whether any is still open.
+func (p *pass) claimHosts() (undecided bool) {
+	hosts := evaluate.Hosts(p.status.Servers)
+	outcome := p.owners.Claim(claimant(p.gslb), hosts)
+	for _, host := range hosts {
+		switch holder, lost := outcome.Lost[host]; {
+		case !lost:
+		case holder.Namespace == p.key.Namespace:
+			p.find(v1beta1.ConditionHostsAccepted, evaluate.Waiting, reasonHostConflict, "%s is held by the Gslb %s", host, holder.Name)
+		default:
+			p.find(v1beta1.ConditionHostsAccepted, evaluate.Waiting, reasonHostConflict, "%s is held by a Gslb in another namespace", host)
+		}
+	}
+	if undecided = len(outcome.Undecided) > 0; undecided {
+		p.find(v1beta1.ConditionHostsAccepted, evaluate.Waiting, reasonClaiming, "other claims on %s are being checked", outcome.Undecided[0])
+	}
+	p.status.Servers = slices.DeleteFunc(p.status.Servers, func(server v1beta1.Server) bool {
+		_, lost := outcome.Lost[dnsname.Name(server.Host)]
+		return lost || slices.Contains(outcome.Undecided, dnsname.Name(server.Host))
+	})
+	return undecided
+}
+
+func claimant(gslb *v1beta1.Gslb) ownership.Claimant {
+	return ownership.Claimant{Key: client.ObjectKeyFromObject(gslb), Created: gslb.CreationTimestamp.Time}
+}

@@ -1,0 +1,80 @@
+package gslb
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/controllers/internal/ownership"
+	"portolan.dev/portolan/controllers/internal/reads"
+	"portolan.dev/portolan/internal/evaluate"
+	"portolan.dev/portolan/internal/kubecache"
+)
+
+const (
+	name = "gslb"
+	// workers mostly wait for the API server, whose throughput needs this many writes in flight.
+	workers = 16
+	// A failed write may be a failover, so it is tried again soon however long the API server has been away.
+	minRetry, maxRetry = 50 * time.Millisecond, 5 * time.Second
+)
+
+// run reconciles until ctx ends. It starts on the leader, once the Gslbs and the zones have loaded.
+func (r *reconciler) run(ctx context.Context) error {
+	log := logr.FromSlogHandler(r.log.Handler())
+	r.queue = priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) {
+		o.Log = log
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minRetry, maxRetry)
+	})
+	r.index = reads.NewIndex()
+	r.owners = ownership.New(func(key key) { r.enqueue(priorityChange, 0, key) })
+	r.zones = r.view.Zones()
+
+	seeded := false
+	r.gslbs.Subscribe(func(update kubecache.Update) {
+		if !seeded {
+			seeded = true
+			r.seed(update)
+		}
+		r.gslbsChanged(update)
+	})
+
+	c, err := controller.NewUnmanaged(name, controller.Options{
+		Reconciler: r, MaxConcurrentReconciles: workers, SkipNameValidation: new(true), Logger: log,
+		NewQueue: func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+			return r.queue
+		},
+	})
+	if err != nil {
+		return fmt.Errorf("making the Gslb controller: %w", err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { r.view.Follow(ctx, r.fleetChanged) })
+	background.Go(func() { r.events.run(ctx, func() bool { return r.queue.Len() > 0 }) })
+	err = c.Start(ctx)
+	cancel()
+	background.Wait()
+	r.memories.Range(func(k, _ any) bool {
+		r.forget(k.(key))
+		return true
+	})
+	return err
+}
+
+// seed lets each Gslb keep the hosts that its status lists.
+func (r *reconciler) seed(first kubecache.Update) {
+	for _, change := range first.Changes {
+		gslb := change.New.(*v1beta1.Gslb)
+		r.owners.Seed(claimant(gslb), evaluate.Hosts(gslb.Status.Servers))
+		r.memories.Store(claimant(gslb).Key, &memory{uid: gslb.UID})
+	}
+}

@@ -1,0 +1,193 @@
+package gslb
+
+import (
+	"errors"
+	"maps"
+	"reflect"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"portolan.dev/portolan/controllers/internal/reads"
+	"portolan.dev/portolan/internal/fleet"
+	"portolan.dev/portolan/internal/kubecache"
+	"portolan.dev/portolan/refresolver"
+)
+
+// The order of work.
+const (
+	// priorityHealth is for what may take a running host out of the answers, or put it back.
+	priorityHealth = 100
+	// priorityHold is for what may start or end a failback hold.
+	priorityHold = 50
+	// priorityChange is for edits, new objects, and one change that touches many Gslbs.
+	priorityChange = 0
+	// priorityMirror is for the parts of a status that change no answer.
+	priorityMirror = -100
+)
+
+const (
+	// mirrorDelay gathers what the sites report about one event into one write.
+	mirrorDelay = 250 * time.Millisecond
+	// maxUrgent is the most Gslbs that one change may put ahead of others. A shared gateway touches thousands,
+	// mostly to no effect.
+	maxUrgent = 32
+)
+
+func (r *reconciler) enqueue(priority int, after time.Duration, keys ...key) {
+	requests := make([]reconcile.Request, len(keys))
+	for i, key := range keys {
+		requests[i].NamespacedName = key
+	}
+	r.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: after}, requests...)
+}
+
+// touch enqueues Gslbs whose hosts may have changed.
+func (r *reconciler) touch(priority int, keys ...key) {
+	if len(keys) > 0 {
+		r.owners.Touch(keys...)
+		r.enqueue(priority, 0, keys...)
+	}
+}
+
+// waker is the callback of a look-up or a probe.
+func (r *reconciler) waker(key key) func() {
+	return func() { r.enqueue(priorityHealth, 0, key) }
+}
+
+func (r *reconciler) gslbsChanged(update kubecache.Update) {
+	var edited, others []key
+	for _, change := range update.Changes {
+		key := client.ObjectKeyFromObject(change.Object())
+		if change.New == nil {
+			r.known.Delete(key)
+		} else if change.Old == nil {
+			r.known.Store(key, nil)
+		}
+		if change.Old != nil && change.New != nil && sameIntent(change.Old, change.New) {
+			// Mostly our own write. The pass repairs a status that someone else wrote.
+			others = append(others, key)
+		} else {
+			edited = append(edited, key)
+		}
+	}
+	r.touch(priorityChange, edited...)
+	r.enqueue(priorityMirror, mirrorDelay, others...)
+}
+
+func sameIntent(a, b metav1.Object) bool {
+	return a.GetGeneration() == b.GetGeneration() && maps.Equal(a.GetAnnotations(), b.GetAnnotations()) &&
+		maps.Equal(a.GetLabels(), b.GetLabels()) && reflect.DeepEqual(a.GetOwnerReferences(), b.GetOwnerReferences())
+}
+
+func (r *reconciler) objectsChanged(kind schema.GroupKind, update kubecache.Update) {
+	if update.StateChanged {
+		r.touch(priorityChange, r.index.ReadersOf(kind)...)
+		return
+	}
+	for _, change := range update.Changes {
+		states := []metav1.Object{change.Object()}
+		if change.Old != nil && change.New != nil {
+			states = append(states, change.Old)
+		}
+		keys := r.index.Touched(kind, states...)
+		if change.Old == nil || len(keys) > maxUrgent {
+			r.touch(priorityChange, keys...)
+		} else {
+			r.touch(priorityHealth, keys...)
+		}
+	}
+}
+
+func (r *reconciler) fleetChanged(changes fleet.Changes) {
+	config, all := false, false
+	for _, zone := range changes {
+		config, all = config || zone.Config, all || zone.All
+	}
+	if config {
+		r.zonesMu.Lock()
+		defer r.zonesMu.Unlock()
+		r.zones = r.view.Zones()
+		r.touch(priorityChange, r.allKeys()...)
+		return
+	}
+	if all {
+		for _, key := range r.allKeys() {
+			r.remirror(key)
+		}
+		return
+	}
+	for _, zone := range changes {
+		for host := range zone.Hosts {
+			if key, held := r.owners.Holder(host); held {
+				r.remirror(key)
+			}
+		}
+	}
+}
+
+func (r *reconciler) remirror(key key) {
+	if m := r.recall(key); m != nil && m.holdsBack.Load() {
+		r.enqueue(priorityHold, 0, key)
+	} else {
+		r.enqueue(priorityMirror, mirrorDelay, key)
+	}
+}
+
+// allKeys is for what concerns every Gslb: an edit of a zone, or a site that falls silent or returns.
+func (r *reconciler) allKeys() []key {
+	var keys []key
+	r.known.Range(func(k, _ any) bool {
+		keys = append(keys, k.(key))
+		return true
+	})
+	return keys
+}
+
+// reader reads the cache for one pass, and has what it reads watched.
+type reader struct {
+	*reads.Recorder
+	// loading is true once a read came too early. The pass then knows nothing.
+	loading bool
+}
+
+func (r *reconciler) newReader(key key) *reader {
+	read := &reader{}
+	read.Recorder = r.index.Record(key, cacheReader{reconciler: r, loading: &read.loading})
+	return read
+}
+
+type cacheReader struct {
+	*reconciler
+	loading *bool
+}
+
+func (c cacheReader) Get(kind refresolver.Kind, namespace, name string) (refresolver.Object, error) {
+	object, err := c.store(kind).Get(namespace, name)
+	*c.loading = *c.loading || errors.Is(err, kubecache.ErrLoading)
+	return object, err
+}
+
+func (c cacheReader) List(kind refresolver.Kind, namespace string, selector labels.Selector) ([]refresolver.Object, error) {
+	objects, err := c.store(kind).List(namespace, selector)
+	*c.loading = *c.loading || errors.Is(err, kubecache.ErrLoading)
+	return objects, err
+}
+
+func (r *reconciler) store(kind refresolver.Kind) *kubecache.Store {
+	store := r.cache.Store(kind, kubecache.Scope{})
+	once, known := r.subscribed.Load(store)
+	if !known {
+		once, _ = r.subscribed.LoadOrStore(store, new(sync.Once))
+	}
+	once.(*sync.Once).Do(func() {
+		store.Subscribe(func(update kubecache.Update) { r.objectsChanged(kind.GroupKind, update) })
+	})
+	return store
+}
