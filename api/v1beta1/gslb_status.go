@@ -162,7 +162,10 @@ type Hold struct {
 type HostSteering struct {
 	// Host is the name that is steered.
 	Host string `json:"host"`
-	// Strategy is the one in force, where it is not that of this Gslb.
+	// Strategy is the one in force, where it is not that of this Gslb. It has the fields of spec.strategy.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	Strategy *Strategy `json:"strategy,omitempty"`
 	// Sites has an entry for this site and for each peer of the zone.
