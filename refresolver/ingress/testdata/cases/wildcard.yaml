@@ -1,0 +1,11 @@
+# An Ingress wildcard spans one label.
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: shop}
+spec:
+  rules:
+  - host: "*.example.com"
+    http:
+      paths:
+      - {path: /, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}
+status: {loadBalancer: {ingress: [{ip: 192.0.2.10}]}}
