@@ -2,7 +2,11 @@
 package dns
 
 import (
+	"context"
 	"errors"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,7 +34,8 @@ func (o *options) check() error {
 	}
 }
 
-// Command returns `portolan nameserver`. It runs until its context ends, and then for --shutdown-delay.
+// Command returns `portolan nameserver`. It runs until its context ends or the process is told to stop,
+// and then for --shutdown-delay.
 func Command() *cobra.Command {
 	var shared member.Flags
 	var own options
@@ -39,8 +44,9 @@ func Command() *cobra.Command {
 		Short: "Answer DNS queries for this site's zones",
 		Long: `Answer DNS queries for every GslbZone, over UDP and TCP, with the addresses of the sites that can serve each host.
 Every replica follows the other sites by itself and writes nothing to the cluster.`,
-		Example: "  portolan nameserver --geo-tag eu --listen 127.0.1.1:5353",
-		Args:    cobra.NoArgs,
+		Example:      "  portolan nameserver --geo-tag eu --listen 127.0.1.1:5353",
+		Args:         cobra.NoArgs,
+		SilenceUsage: true,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := own.check(); err != nil {
 				return err
@@ -49,7 +55,11 @@ Every replica follows the other sites by itself and writes nothing to the cluste
 			if err != nil {
 				return err
 			}
-			return run(command.Context(), m, own)
+			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			// A second signal then ends the process without the delay.
+			context.AfterFunc(ctx, stop)
+			return run(ctx, m, own)
 		},
 	}
 	flags := command.Flags()
