@@ -45,6 +45,7 @@ func Command(registry *refresolver.Registry) *cobra.Command {
 	}
 	set := command.Flags()
 	flags.Bind(set)
+	registry.BindFlags(set)
 	set.StringSliceVar(&e.ExposedAddresses, "exposed-addresses", nil, "IPs or hostnames to publish for every host of this site in place of those found, as behind NAT")
 	set.StringSliceVar(&e.NameserverAddresses, "nameserver-addresses", nil, "IPs or hostnames for the glue of this site's nameserver in place of those of its Services")
 	set.BoolVar(&e.K8gbCompat, "k8gb-compat", false, "also serve k8gb's Gslbs, ZoneDelegations, annotated Ingresses and DNSEndpoints")

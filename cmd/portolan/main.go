@@ -1,0 +1,64 @@
+// Command portolan is the controller, the nameserver and the CLI of Portolan, a global server load balancer
+// for Kubernetes. Named kubectl-portolan, it is also a kubectl plug-in.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
+
+	"portolan.dev/portolan/cmd/portolan/internal/convert"
+	"portolan.dev/portolan/cmd/portolan/internal/crds"
+	"portolan.dev/portolan/controllers"
+	"portolan.dev/portolan/dns"
+	"portolan.dev/portolan/internal/version"
+	"portolan.dev/portolan/refresolver/builtin"
+)
+
+func main() {
+	root, err := newRoot()
+	if err == nil {
+		if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
+			root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl portolan"}
+		}
+		err = root.ExecuteContext(context.Background())
+	}
+	if err == nil {
+		return
+	}
+	if message := err.Error(); message != "" {
+		fmt.Fprintln(os.Stderr, "error:", message)
+	}
+	var coded interface{ ExitCode() int }
+	if errors.As(err, &coded) {
+		os.Exit(coded.ExitCode())
+	}
+	os.Exit(1)
+}
+
+func newRoot() (*cobra.Command, error) {
+	registry, err := builtin.Registry()
+	if err != nil {
+		return nil, err
+	}
+	root := &cobra.Command{
+		Use:           "portolan",
+		Short:         "A global server load balancer for Kubernetes",
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+	})
+	root.AddCommand(controllers.Command(registry), crds.Command())
+	root.AddCommand(dns.Command())
+	root.AddCommand(convert.Command())
+	return root, nil
+}
