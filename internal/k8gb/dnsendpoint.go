@@ -2,6 +2,8 @@ package k8gb
 
 import (
 	"cmp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,13 +30,34 @@ func Generated(endpoint *unstructured.Unstructured) bool {
 		return true
 	}
 	// An owner is lost in an export or a restore.
-	records, _, _ := unstructured.NestedFieldNoCopy(endpoint.Object, "spec", "endpoints")
-	list, _ := records.([]any)
-	for _, record := range list {
-		fields, _ := record.(map[string]any)
-		if name, _ := fields["dnsName"].(string); strings.HasPrefix(name, "localtargets-") {
-			return true
+	return slices.ContainsFunc(records(endpoint), func(record map[string]any) bool {
+		name, _ := record["dnsName"].(string)
+		return strings.HasPrefix(name, "localtargets-")
+	})
+}
+
+// CheckRecords names the records of a hand-written DNSEndpoint that k8gb's CoreDNS plugin would steer.
+func CheckRecords(endpoint *unstructured.Unstructured) []Finding {
+	var findings []Finding
+	for i, record := range records(endpoint) {
+		labels, _ := record["labels"].(map[string]any)
+		for key, value := range labels {
+			if key == "strategy" && value == "geoip" || strings.HasPrefix(key, "weight-") {
+				findings = append(findings, finding(at("spec", "endpoints", strconv.Itoa(i), "labels"),
+					"%v is answered with all its targets: geoip and weights need a Gslb", record["dnsName"]))
+				break
+			}
 		}
 	}
-	return false
+	return findings
+}
+
+func records(endpoint *unstructured.Unstructured) []map[string]any {
+	field, _, _ := unstructured.NestedFieldNoCopy(endpoint.Object, "spec", "endpoints")
+	list, _ := field.([]any)
+	records := make([]map[string]any, len(list))
+	for i, record := range list {
+		records[i], _ = record.(map[string]any)
+	}
+	return records
 }

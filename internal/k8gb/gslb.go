@@ -185,6 +185,18 @@ func exposedAddresses(annotations map[string]string) ([]string, error) {
 	return nil, nil
 }
 
+// IngressAnnotations are those of the Gslb that may be meant for its embedded Ingress, where older
+// releases of k8gb put them. It leaves out the ones by which a deployment tool claims an object.
+func (g *Gslb) IngressAnnotations() map[string]string {
+	annotations := maps.Clone(g.Annotations)
+	maps.DeleteFunc(annotations, func(key, _ string) bool {
+		domain, _, _ := strings.Cut(key, "/")
+		return IsKey(key) || strings.HasPrefix(key, shortcut.Prefix) ||
+			slices.Contains([]string{"argocd.argoproj.io", "helm.sh", "meta.helm.sh", "kubectl.kubernetes.io"}, domain)
+	})
+	return annotations
+}
+
 // StatusOf puts the status of a Portolan Gslb into k8gb's shape, whose two maps are never absent.
 func StatusOf(from v1beta1.GslbStatus) GslbStatus {
 	status := GslbStatus{

@@ -81,3 +81,8 @@ func ownedByGslb(object metav1.Object) bool {
 		return owner.Kind == GslbKind.Kind
 	})
 }
+
+// IsKey reports whether an annotation or a label is one of k8gb's.
+func IsKey(key string) bool {
+	return strings.HasPrefix(key, group+"/") || strings.HasPrefix(key, legacyGroup+"/")
+}

@@ -261,13 +261,7 @@ func (c *conversion) dnsEndpoint() (Outcome, error) {
 		yamlnode.Delete(c.object, "metadata", "labels", key)
 		yamlnode.Delete(c.object, annotationAt(key)...)
 	}
-	if records := yamlnode.Get(c.object, "spec", "endpoints"); records != nil && dnsType == v1beta1.DNSTypeLocal {
-		for _, record := range records.Content {
-			if yamlnode.Get(record, "labels", "strategy") != nil {
-				c.note(at("spec", "endpoints"), "the labels of %s do not steer a static record: use a Gslb for that", yamlnode.Text(record, "dnsName"))
-			}
-		}
-	}
+	c.findings = append(c.findings, CheckRecords(&endpoint)...)
 	c.dropLiveState(&endpoint)
 	return Converted, nil
 }

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,6 +43,8 @@ var (
 	yamlPosition   = regexp.MustCompile(`^(?s)yaml: (?:unmarshal errors:\s+)?(?:line (\d+): )?([^\n]*)`)
 	yamlLine       = regexp.MustCompile(`line (\d+)`)
 	yamlDirectives = regexp.MustCompile(`(?m)^%YAML.*$`)
+	jsonStart      = regexp.MustCompile(`^(\s|//.*\n)*(\[\s*)?\{\s*["/]`)
+	tabIndent      = regexp.MustCompile(`(?m)^ *\t`)
 	plainScalar    = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
 )
 
@@ -54,17 +55,13 @@ func parse(text string) (documents []*document, isJSON bool, err error) {
 			return nil, false, lineError{1 + strings.Count(text[:i], "\n"), "not UTF-8 text"}
 		}
 	}
-	var jsonErr error
-	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
-		if documents, jsonErr = parseJSON(text); jsonErr == nil {
-			return documents, true, nil
-		}
+	// YAML in flow style starts with a bracket too, but leaves its keys bare.
+	if isJSON = jsonStart.MatchString(text) && !documentMarker.MatchString(text); isJSON {
+		documents, err = parseJSON(text)
+	} else {
+		documents, err = parseYAML(text)
 	}
-	// YAML in flow style starts as JSON does. If it is neither, JSON was most likely meant.
-	if documents, err = parseYAML(text); err != nil && !documentMarker.MatchString(text) {
-		err = cmp.Or(jsonErr, err)
-	}
-	return documents, false, err
+	return documents, isJSON, err
 }
 
 func parseYAML(text string) ([]*document, error) {
@@ -110,10 +107,22 @@ func (d *document) parse() error {
 		other, _ := strconv.Atoi(strings.TrimPrefix(text, "line "))
 		return "line " + strconv.Itoa(d.offset+other)
 	})
-	if strings.Contains(d.text, "{{") {
-		message += "; if this is a template, convert what `helm template` prints"
+	return lineError{d.offset + max(line, 1), "bad YAML: " + message + likelyCause(d.text)}
+}
+
+// likelyCause names what the parser's own messages leave people to guess.
+func likelyCause(text string) string {
+	switch {
+	case strings.Contains(text, "{{"):
+		return "; if this is a template, convert what `helm template` prints"
+	case strings.Contains(text, "```"):
+		return "; remove the ``` lines of Markdown"
+	case tabIndent.MatchString(text):
+		return "; indent with spaces, not tabs"
+	case strings.Contains(text, "\u00a0"):
+		return "; the text holds no-break spaces, as from a web page: replace them with spaces"
 	}
-	return lineError{d.offset + max(line, 1), message}
+	return ""
 }
 
 // jsonParser builds trees with line numbers. The YAML parser would refuse some JSON, such as surrogate pairs.

@@ -1,0 +1,259 @@
+package compat
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"portolan.dev/portolan/controllers/internal/apply"
+	"portolan.dev/portolan/controllers/internal/env"
+	"portolan.dev/portolan/internal/kubecache"
+	"portolan.dev/portolan/refresolver"
+)
+
+// deriver carries out the plans of one derivation, one name at a time.
+type deriver struct {
+	env.Env
+	derivation
+	// derived holds the metadata of the derived objects, with markClaimed's note.
+	derived *kubecache.Store
+	// said holds the Warnings in force for each name, so that each is sent once.
+	said map[types.NamespacedName]map[topic]string
+}
+
+// topic is what an Event is about. The recorder folds Events of one topic into the first, whatever they say.
+type topic struct {
+	object types.UID
+	reason string
+}
+
+func newDeriver(e env.Env, d derivation) *deriver {
+	metadata := kindOf(d.kind, newMetadata)
+	metadata.Trim = markClaimed
+	return &deriver{
+		Env: e, derivation: d,
+		derived: e.Cache.Store(metadata, kubecache.Scope{LabelSelector: labelDerived}),
+		said:    map[types.NamespacedName]map[topic]string{},
+	}
+}
+
+func (d *deriver) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	err := d.reconcile(ctx, request.NamespacedName)
+	if errors.Is(err, kubecache.ErrLoading) {
+		// The store calls when it has loaded.
+		err = nil
+	}
+	return reconcile.Result{}, err
+}
+
+func (d *deriver) reconcile(ctx context.Context, key types.NamespacedName) error {
+	current, err := d.targets.Get(key.Namespace, key.Name)
+	if err != nil {
+		return err
+	}
+	noted, err := d.derived.Get(key.Namespace, key.Name)
+	if err != nil {
+		return err
+	}
+	if noted != nil && noted.GetAnnotations()[noteClaimed] != "" {
+		return d.release(ctx, key)
+	}
+	p, err := d.plan(key, current)
+	if err != nil {
+		return err
+	}
+	errs := []error{d.settle(ctx, key, current, &p)}
+	for _, e := range p.edits {
+		errs = append(errs, d.edit(ctx, e))
+	}
+	d.say(key, p.warnings)
+	return errors.Join(errs...)
+}
+
+// settle creates, changes or deletes the derived object.
+func (d *deriver) settle(ctx context.Context, key types.NamespacedName, current refresolver.Object, p *plan) error {
+	w := p.wish
+	if w == nil {
+		return d.retire(ctx, current)
+	}
+	if w.source.GetDeletionTimestamp() != nil {
+		// Whether the derived object goes too is up to the deletion's propagation policy.
+		return nil
+	}
+	taken := func() {
+		p.warn(w.source, reasonTaken, "ignored: %s %s exists, and was not derived from this object", d.kind.GroupKind(), key.Name)
+	}
+	switch {
+	case current != nil && !isDerived(current):
+		taken()
+		return nil
+	case w.mistake != nil && current != nil:
+		p.warn(w.source, reasonInvalid, "%v; %s %s stays as it was", w.mistake, d.kind.GroupKind(), key.Name)
+		return nil
+	case w.mistake != nil:
+		p.warn(w.source, reasonInvalid, "%v", w.mistake)
+	}
+	if w.spec == nil {
+		return nil
+	}
+	desired, err := w.object(d.kind, key)
+	if err != nil || current != nil && apply.Current(desired, current) {
+		return err
+	}
+	if current != nil && !owns(w.source, current) {
+		// The owner may just have been removed by a deletion that spares dependents. Putting it back would undo that.
+		live, err := d.readOwner(ctx, key.Namespace, desired.GetOwnerReferences()[0])
+		if err != nil || live == nil || live.DeletionTimestamp != nil {
+			return err
+		}
+	}
+	err = apply.Object(ctx, d.Client, desired, apply.Options{Admit: func(live metav1.Object) bool { return isDerived(live) && !claimed(live) }})
+	switch {
+	case errors.Is(err, apply.ErrUnrelated):
+		// The cache lags, and will call.
+		return nil
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return nil
+	case apierrors.IsInvalid(err):
+		p.warn(w.source, reasonInvalid, "%v", err)
+		return nil
+	case apierrors.IsForbidden(err) || apierrors.IsBadRequest(err):
+		p.warn(w.source, reasonRefused, "%v", err)
+	}
+	return err
+}
+
+// retire deletes a derived object that nobody asks for any more.
+func (d *deriver) retire(ctx context.Context, current refresolver.Object) error {
+	if current == nil || !isDerived(current) || current.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	owner := metav1.GetControllerOf(current)
+	// Starting without the flag by mistake must not take every app out of DNS.
+	if owner == nil || current.GetLabels()[labelDerived] == string(fromK8gb) && !d.K8gbCompat {
+		return nil
+	}
+	// This is an outage if it is wrong, so it does not rest on the cache alone.
+	live, err := d.readOwner(ctx, current.GetNamespace(), *owner)
+	if err != nil || live != nil && (live.DeletionTimestamp != nil || !d.hasSeen(live, *owner)) {
+		return err
+	}
+	stub := stubOf(d.kind, client.ObjectKeyFromObject(current))
+	err = d.Client.Delete(ctx, stub, client.Preconditions{UID: new(current.GetUID()), ResourceVersion: new(current.GetResourceVersion())})
+	if err == nil {
+		d.Log.Info("deleted a derived object", "object", describe(current), "namespace", current.GetNamespace())
+	}
+	return ignoreStale(err)
+}
+
+// hasSeen reports whether the plan was made from this version of the owner.
+func (d *deriver) hasSeen(live metav1.Object, owner metav1.OwnerReference) bool {
+	for _, t := range d.triggers {
+		if t.store.Served().GroupKind() != schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() {
+			continue
+		}
+		if cached, _ := t.store.Get(live.GetNamespace(), live.GetName()); cached != nil && cached.GetResourceVersion() == live.GetResourceVersion() {
+			return true
+		}
+	}
+	return false
+}
+
+// readOwner asks the API server, and returns nil if the owner is gone. It lists, since a watch needs no right to get.
+func (d *deriver) readOwner(ctx context.Context, namespace string, owner metav1.OwnerReference) (*metav1.PartialObjectMetadata, error) {
+	kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind)
+	mapping, err := d.Client.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	if meta.IsNoMatchError(err) {
+		mapping, err = d.Client.RESTMapper().RESTMapping(kind.GroupKind())
+	}
+	list := &metav1.PartialObjectMetadataList{}
+	if err == nil {
+		list.SetGroupVersionKind(mapping.GroupVersionKind.GroupVersion().WithKind(kind.Kind + "List"))
+		err = d.Client.List(ctx, list, client.InNamespace(namespace), client.MatchingFields{"metadata.name": owner.Name})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s %s: %w", owner.Kind, owner.Name, err)
+	}
+	if len(list.Items) == 0 || list.Items[0].UID != owner.UID {
+		return nil, nil
+	}
+	return &list.Items[0], nil
+}
+
+func (d *deriver) edit(ctx context.Context, e edit) error {
+	patch, err := json.Marshal([]map[string]any{
+		{"op": "replace", "path": "/metadata/resourceVersion", "value": e.object.GetResourceVersion()},
+		{"op": "add", "path": e.path, "value": e.value},
+	})
+	if err != nil {
+		return err
+	}
+	stub := stubOf(e.object.GetObjectKind().GroupVersionKind(), client.ObjectKeyFromObject(e.object))
+	if raw := client.RawPatch(types.JSONPatchType, patch); e.path == statusPath {
+		err = d.Client.Status().Patch(ctx, stub, raw, client.FieldOwner(apply.Manager))
+	} else {
+		err = d.Client.Patch(ctx, stub, raw, client.FieldOwner(apply.Manager))
+	}
+	if err = ignoreStale(err); err != nil {
+		return fmt.Errorf("writing %s of %s: %w", e.path, describe(e.object), err)
+	}
+	return nil
+}
+
+func (d *deriver) say(key types.NamespacedName, warnings []warning) {
+	messages, objects := map[topic]string{}, map[topic]refresolver.Object{}
+	for _, w := range warnings {
+		about := topic{w.object.GetUID(), w.reason}
+		if messages[about] != "" {
+			messages[about] += "; "
+		}
+		messages[about] += w.message
+		objects[about] = w.object
+	}
+	for about, message := range messages {
+		if d.said[key][about] != message {
+			// The API server refuses a note of more than 1,024 bytes.
+			d.Recorder.Eventf(objects[about], nil, corev1.EventTypeWarning, about.reason, "Derive", "%s", clip(message, 1000))
+			d.Log.Warn(message, "object", describe(objects[about]), "namespace", key.Namespace, "reason", about.reason)
+		}
+	}
+	if d.said[key] = messages; len(messages) == 0 {
+		delete(d.said, key)
+	}
+}
+
+func clip(text string, bytes int) string {
+	for i := range text {
+		if i > bytes {
+			return text[:i] + "..."
+		}
+	}
+	return text
+}
+
+func stubOf(kind schema.GroupVersionKind, key types.NamespacedName) *unstructured.Unstructured {
+	stub := &unstructured.Unstructured{}
+	stub.SetGroupVersionKind(kind)
+	stub.SetNamespace(key.Namespace)
+	stub.SetName(key.Name)
+	return stub
+}
+
+// ignoreStale drops the errors of a write that rested on an old read: the newer version is on its way.
+func ignoreStale(err error) error {
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return client.IgnoreNotFound(err)
+}

@@ -1,0 +1,151 @@
+package compat
+
+import (
+	"fmt"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"portolan.dev/portolan/internal/k8gb"
+	"portolan.dev/portolan/internal/kubecache"
+	"portolan.dev/portolan/refresolver"
+)
+
+// labelDerived marks the objects that this package writes. No other is ever changed or deleted.
+const labelDerived = "portolan.dev/derived-from"
+
+// origin is the value of labelDerived.
+type origin string
+
+const (
+	fromAnnotations origin = "annotations"
+	fromK8gb        origin = "k8gb"
+)
+
+// The reasons of Warning events.
+const (
+	reasonInvalid = "InvalidConfiguration"
+	reasonIgnored = "ConfigurationIgnored"
+	reasonTaken   = "NameTaken"
+	reasonRefused = "WriteRefused"
+)
+
+// derivation is all that differs between the kinds that are derived.
+type derivation struct {
+	name string
+	kind schema.GroupVersionKind
+	// targets holds every object of the kind, derived or not.
+	targets  *kubecache.Store
+	triggers []trigger
+	// plan reads the cache. current is the object that has the name now, or nil.
+	plan func(key types.NamespacedName, current refresolver.Object) (plan, error)
+}
+
+// plan is what the users' objects ask of one name.
+type plan struct {
+	// wish is nil when nobody asks for the object.
+	wish     *wish
+	warnings []warning
+	edits    []edit
+}
+
+// wish is one source's request for an object.
+type wish struct {
+	source refresolver.Object
+	origin origin
+	// spec points to a struct or a map. With a mistake it is nil, or serves only until a good one has been seen.
+	spec                any
+	labels, annotations map[string]string
+	mistake             error
+}
+
+type warning struct {
+	object          refresolver.Object
+	reason, message string
+}
+
+// edit replaces one field of a source.
+type edit struct {
+	object refresolver.Object
+	path   string
+	value  any
+}
+
+const statusPath = "/status"
+
+func (p *plan) warn(object refresolver.Object, reason, format string, args ...any) {
+	p.warnings = append(p.warnings, warning{object, reason, fmt.Sprintf(format, args...)})
+}
+
+func (p *plan) set(object refresolver.Object, path string, have, want any) {
+	if object.GetDeletionTimestamp() == nil && !equality.Semantic.DeepEqual(have, want) {
+		p.edits = append(p.edits, edit{object, path, want})
+	}
+}
+
+// finish lets a deleted k8gb object go. Until then its finalizer stays, since a k8gb that still runs would put it back.
+func (p *plan) finish(object refresolver.Object) {
+	if rest := k8gb.WithoutFinalizers(object); object.GetDeletionTimestamp() != nil && len(rest) < len(object.GetFinalizers()) {
+		p.edits = append(p.edits, edit{object, "/metadata/finalizers", rest})
+	}
+}
+
+// choose gives the name to the source that has it, and else to the first. The others are told.
+func (p *plan) choose(wishes []wish, current refresolver.Object) {
+	var live []*wish
+	for i := range wishes {
+		switch w := &wishes[i]; {
+		case owns(w.source, current):
+			live = append([]*wish{w}, live...)
+		case w.source.GetDeletionTimestamp() == nil:
+			live = append(live, w)
+		}
+	}
+	if len(live) == 0 {
+		return
+	}
+	p.wish = live[0]
+	for _, other := range live[1:] {
+		p.warn(other.source, reasonTaken, "ignored: %s asks for an object of the same name", describe(p.wish.source))
+	}
+}
+
+func isDerived(object metav1.Object) bool {
+	return object != nil && object.GetLabels()[labelDerived] != ""
+}
+
+func owns(source, object refresolver.Object) bool {
+	return object != nil && isDerived(object) && metav1.IsControlledBy(object, source)
+}
+
+func describe(object refresolver.Object) string {
+	return fmt.Sprintf("%s %s", object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetName())
+}
+
+// object is the whole intent of the wish.
+func (w *wish) object(kind schema.GroupVersionKind, key types.NamespacedName) (*unstructured.Unstructured, error) {
+	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(w.spec)
+	if err != nil {
+		return nil, err
+	}
+	object := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
+	object.SetGroupVersionKind(kind)
+	object.SetNamespace(key.Namespace)
+	object.SetName(key.Name)
+	labels := map[string]string{labelDerived: string(w.origin)}
+	maps.Copy(labels, w.labels)
+	object.SetLabels(labels)
+	if len(w.annotations) > 0 {
+		object.SetAnnotations(w.annotations)
+	}
+	// No blockOwnerDeletion: some clusters allow that only to those who may change the owner's finalizers.
+	owner := metav1.OwnerReference{Name: w.source.GetName(), UID: w.source.GetUID(), Controller: new(true)}
+	owner.APIVersion, owner.Kind = w.source.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
+	object.SetOwnerReferences([]metav1.OwnerReference{owner})
+	return object, nil
+}
