@@ -1,0 +1,87 @@
+package v1beta1_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"portolan.dev/portolan/internal/testcluster"
+)
+
+var cluster *testcluster.Cluster
+
+func TestMain(m *testing.M) { testcluster.Main(m, func(c *testcluster.Cluster) { cluster = c }) }
+
+// apply checks that the API server refuses the object with the words in refusal, or accepts it if there are none.
+func apply(t *testing.T, kind, metadata, spec, refusal string) {
+	t.Helper()
+	object := &unstructured.Unstructured{}
+	require.NoError(t, yaml.Unmarshal([]byte("{apiVersion: portolan.dev/v1beta1, kind: "+kind+", metadata: {"+metadata+"}, spec: {"+spec+"}}"), object))
+	err := cluster.Client.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict"))
+	if refusal == "" {
+		assert.NoError(t, err, spec)
+	} else {
+		assert.ErrorContains(t, err, refusal, spec)
+	}
+}
+
+func TestGslbValidation(t *testing.T) {
+	const ref, plain = "resourceRef: {kind: Ingress, name: a}, ", ", strategy: {type: roundRobin}"
+	for spec, refusal := range map[string]string{
+		ref + "strategy: {type: failover, primaryGeoTag: eu, splitBrainThresholdSeconds: 300, dnsTtlSeconds: 0}": "",
+		ref + "strategy: {type: failover, primaryGeoTag: EU, failoverOrder: [eu, us], failback: {mode: Manual}}": "",
+		ref + "strategy: {type: roundRobin, weight: {eu: 80, us: 0}, sticky: true}":                              "",
+
+		ref + "strategy: {type: random}":                                           `supported values: "failover", "roundRobin", "geoip"`,
+		ref + "strategy: {type: failover}":                                         "failover needs primaryGeoTag or failoverOrder",
+		ref + "strategy: {type: failover, primaryGeoTag: eu, weight: {eu: 1}}":     "weight works with type roundRobin only",
+		ref + "strategy: {type: failover, primaryGeoTag: eu, failoverOrder: [us]}": "must be the first site",
+		ref + "strategy: {type: geoip, failoverOrder: [us]}":                       "failoverOrder works with type failover only",
+		ref + "strategy: {type: geoip, failback: {delaySeconds: 5}}":               "failback works with type failover only",
+		ref + "strategy: {type: roundRobin, sticky: true}":                         "sticky needs",
+		ref + "strategy: {type: roundRobin, weight: {eu: -1}}":                     "greater than or equal to 0",
+		ref + "strategy: {type: roundRobin, weight: {e_u: 1}}":                     "the keys of weight are geo tags",
+
+		ref + "strategy: {type: failover, primaryGeoTag: eu, failback: {mode: Manual, delaySeconds: 5}}": "delaySeconds works with mode Automatic only",
+
+		"ingress: {}, resourceRef: {ingress: {matchLabels: {app: a}}}" + plain: "",
+		"ingress: {rules: [{host: a.test}]}, resourceRef: {}" + plain:          "",
+		"resourceRefs: [{kind: Ingress, name: a, weight: 0}]" + plain:          "",
+		"ingress: {}, resourceRef: {}" + plain:                                 "nothing to resolve",
+		"resourceRef: {kind: Ingress}" + plain:                                 "give a name, matchLabels or matchExpressions",
+		"resourceRef: {name: a}" + plain:                                       "give the kind",
+		"resourceRef: {ingress: {}}" + plain:                                   "ingress needs matchLabels",
+		"resourceRefs: [{weight: 1}]" + plain:                                  "every entry needs a kind",
+		ref + "resourceRefs: [{kind: Ingress, name: b}]" + plain:               "not both",
+
+		ref + "probe: {http: {path: '/a%20b?c=d', scheme: HTTPS}}" + plain: "",
+		ref + "probe: {}" + plain:                                  "set either http or tcp",
+		ref + "probe: {http: {path: healthz}}" + plain:             "path starts with a slash",
+		ref + "probe: {http: {insecureSkipVerify: true}}" + plain:  "need scheme HTTPS",
+		ref + "probe: {tcp: {port: 1}, timeoutSeconds: 6}" + plain: "cannot be longer than intervalSeconds",
+	} {
+		apply(t, "Gslb", "namespace: default, name: a", spec, refusal)
+	}
+}
+
+func TestGslbZoneValidation(t *testing.T) {
+	apply(t, "GslbZone", "name: cloud", "", "the name of a GslbZone is the DNS zone")
+	for spec, refusal := range map[string]string{
+		"":                  "",
+		"parent: com":       "",
+		"parent: ample.com": "must lie below spec.parent",
+
+		"peers: [{geoTag: a, address: '127.0.0.1:53'}, {geoTag: b, address: '[::1]:53'}, {geoTag: c, address: '::1'}, {geoTag: d, address: ns.test}]": "",
+
+		"peers: [{geoTag: a, address: 'udp://ns.test'}]": "address is an IP or a hostname",
+		"peers: [{geoTag: a}, {geoTag: a}]":              "Duplicate value",
+		"probeCIDRs: [10.0.0.1]":                         "cidr",
+		"bindings: [{hosts: ['a.*.example.com']}]":       "should match",
+	} {
+		apply(t, "GslbZone", "name: cloud.example.com", spec, refusal)
+	}
+}
