@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
 
+	"portolan.dev/portolan/cmd/portolan/internal/await"
 	"portolan.dev/portolan/cmd/portolan/internal/convert"
 	"portolan.dev/portolan/cmd/portolan/internal/crds"
 	"portolan.dev/portolan/controllers"
@@ -60,5 +61,6 @@ func newRoot() (*cobra.Command, error) {
 	root.AddCommand(controllers.Command(registry), crds.Command())
 	root.AddCommand(dns.Command())
 	root.AddCommand(convert.Command())
+	root.AddCommand(await.Command())
 	return root, nil
 }
