@@ -48,6 +48,7 @@ func (q *parsed) parseSections(packet []byte) bool {
 			q.question = &dns.Question{Name: name, Qtype: word(end), Qclass: word(end + 2)}
 		}
 	}
+	sound := true
 	for left := int(word(6)) + int(word(8)) + additional; left > 0; left-- {
 		name, end, err := dns.UnpackDomainName(packet, offset)
 		start := end + 10
@@ -75,12 +76,12 @@ func (q *parsed) parseSections(packet []byte) bool {
 			}
 		case dns.TypeTSIG:
 			record, _, err := dns.UnpackRRWithHeader(header, packet[:offset], start)
-			if q.tsig, _ = record.(*dns.TSIG); err != nil || q.tsig == nil || q.tsig.Algorithm == "" || left > 1 || additional == 0 {
-				return false
-			}
+			q.tsig, _ = record.(*dns.TSIG)
+			// Reading goes on, as the error needs an OPT record if one follows.
+			sound = sound && err == nil && q.tsig != nil && q.tsig.Algorithm != "" && left == 1 && additional > 0
 		}
 	}
-	return true
+	return sound
 }
 
 func (q *parsed) parseOptions(options []byte) bool {
