@@ -43,9 +43,13 @@ func (c *Compiler) Run(ctx context.Context) { c.view.Follow(ctx, c.Apply) }
 func (c *Compiler) Apply(changes fleet.Changes) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for apex, changed := range changes {
-		if z := c.zones[apex]; z != nil {
-			z.apply(changed)
+	if set := c.view.Zones(); !slices.Equal(set, c.set) {
+		c.configure(set)
+	} else {
+		for apex, changed := range changes {
+			if z := c.zones[apex]; z != nil {
+				z.apply(changed)
+			}
 		}
 	}
 	c.publish()
