@@ -41,14 +41,20 @@ func (s *Site) Lookup(ctx context.Context, host string) ([]netip.Addr, error) {
 	return Lookup(ctx, s.DNS.Address(), host)
 }
 
-// CheckAnswer returns an error unless the site answers for host with exactly these addresses, in any order.
+// CheckAnswer returns an error unless each ready nameserver of the site answers for host with exactly these addresses.
 func (s *Site) CheckAnswer(ctx context.Context, host string, want ...netip.Addr) error {
-	got, err := s.Lookup(ctx, host)
-	if err != nil {
-		return fmt.Errorf("asking %s for %s: %w", s.Tag, host, err)
+	servers := s.readyNameservers()
+	if len(servers) == 0 {
+		return fmt.Errorf("%s has no ready nameserver", s.Tag)
 	}
-	if !slices.Equal(got, slices.SortedFunc(slices.Values(want), netip.Addr.Compare)) {
-		return fmt.Errorf("%s answers %v for %s, want %v", s.Tag, got, host, want)
+	for _, server := range servers {
+		got, err := Lookup(ctx, server, host)
+		if err != nil {
+			return fmt.Errorf("asking %s for %s: %w", s.Tag, host, err)
+		}
+		if !slices.Equal(got, slices.SortedFunc(slices.Values(want), netip.Addr.Compare)) {
+			return fmt.Errorf("%s answers %v for %s, want %v", s.Tag, got, host, want)
+		}
 	}
 	return nil
 }

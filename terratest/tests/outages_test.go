@@ -1,0 +1,145 @@
+package tests
+
+import (
+	"testing"
+	"time"
+
+	"github.com/miekg/dns"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"portolan.dev/portolan/terratest/lab"
+	"portolan.dev/portolan/terratest/lab/labtest"
+	"portolan.dev/portolan/terratest/lab/link"
+)
+
+func start(t *testing.T, pods ...*lab.Pod) {
+	t.Helper()
+	for _, pod := range pods {
+		require.NoError(t, pod.Start())
+	}
+	for _, pod := range pods {
+		require.NoError(t, pod.WaitReady(t.Context()))
+	}
+}
+
+func (f *fleet) siteLost(t *testing.T) {
+	crowd := f.many(t)
+	others := at(f.us, f.ap)
+	measure := func(what string, lose func()) {
+		started := time.Now()
+		lose()
+		expectAt(t, others, crowd[len(crowd)-1], f.us)
+		one := since(started)
+		for _, app := range crowd {
+			expectAt(t, others, app, f.us)
+		}
+		t.Logf("%s: one host had moved after %s; all %d had been asked for, and had moved, after %s", what, one, len(crowd), since(started))
+	}
+
+	measure("black hole", func() { require.NoError(t, f.SetLinks(link.Fault{BlackHole: true}, "eu")) })
+	f.restore(t)
+	f.many(t)
+	measure("death", f.eu.Kill)
+	f.restore(t)
+	f.many(t)
+}
+
+func (f *fleet) replicasRoll(t *testing.T) {
+	watch := watchSites(t, at(f.us, f.ap), f.canary, f.eu)
+	own := watchSites(t, at(f.eu), f.canary, f.eu)
+	for _, end := range []func(*lab.Pod){(*lab.Pod).Stop, (*lab.Pod).Kill} {
+		for _, pod := range f.eu.Nameservers {
+			end(pod)
+			start(t, pod)
+			f.expect(t, f.everywhere, f.Sites...)
+		}
+	}
+	time.Sleep(longerThanSilence)
+	watch.alwaysRight(t)
+	own.neverWrong(t)
+}
+
+func (f *fleet) replicasLag(t *testing.T) {
+	current, lagging := f.eu.Nameservers[0], f.eu.Nameservers[1]
+	others := at(f.us, f.ap)
+	require.NoError(t, lagging.API.Set(link.Fault{BlackHole: true}))
+	started := time.Now()
+	setReady(t, f.eu, false, f.canary)
+	expectAt(t, others, f.canary, f.us)
+	t.Logf("with one of two replicas cut off from its API server, a change arrived in %s", since(started))
+
+	// The peers are left with the replica that still takes eu for healthy.
+	watch := watchSites(t, others, f.canary, f.us)
+	current.Kill()
+	time.Sleep(longerThanSilence)
+	old, err := lab.Lookup(t.Context(), lagging.DNS(), "localtargets-"+f.canary.Host())
+	require.NoError(t, err)
+	require.Equal(t, ingressIPs(f.eu), old, "the replica was meant to lag")
+	require.NoError(t, lagging.API.Set(link.Fault{}))
+	start(t, current)
+	f.expect(t, f.canary, f.us)
+	watch.alwaysRight(t)
+}
+
+func (f *fleet) controlPlaneDown(t *testing.T) {
+	// Stop gives up the Lease, so the scenario need not wait for it to run out afterwards.
+	f.us.Controllers[0].Stop()
+	watch := watchSites(t, f.Sites, f.everywhere, f.Sites...)
+	f.us.KillControlPlane()
+
+	started := time.Now()
+	setReady(t, f.eu, false, f.canary)
+	f.expect(t, f.canary, f.us)
+	t.Logf("a site without API server and controller followed its peer in %s", since(started))
+	// The full run goes past the 30 seconds after which the report is stale.
+	time.Sleep(labtest.Size(longerThanSilence, 45*time.Second))
+	setReady(t, f.eu, true, f.canary)
+	f.expect(t, f.canary, f.eu)
+	watch.alwaysRight(t)
+
+	nameserver := f.us.Nameservers[0]
+	nameserver.Kill()
+	require.NoError(t, nameserver.Start())
+	for end := time.Now().Add(longerThanSilence); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+		require.False(t, nameserver.Ready())
+		got, err := lab.Lookup(t.Context(), nameserver.DNS(), f.canary.Host())
+		require.Error(t, err, "it answered %v with no data", got)
+		require.NotEqual(t, lab.RcodeError(dns.RcodeNameError), err)
+	}
+	assert.True(t, nameserver.Running(), "it must wait for the API server, and not exit")
+
+	require.NoError(t, f.us.Start(t.Context()))
+	f.expect(t, f.everywhere, f.Sites...)
+}
+
+func (f *fleet) coldStart(t *testing.T) {
+	// A starting us that answered from its own data alone would name itself.
+	app := f.many(t)[0]
+	restart := func(what string, sites ...*lab.Site) {
+		var pods []*lab.Pod
+		for _, site := range sites {
+			pods = append(pods, site.Nameservers...)
+		}
+		for _, pod := range pods {
+			pod.Kill()
+		}
+		watch := watchSites(t, sites, app, f.eu)
+		started := time.Now()
+		start(t, pods...)
+		expectAt(t, sites, app, f.eu)
+		t.Logf("%s: answering %s after the start", what, since(started))
+		f.expect(t, f.everywhere, f.Sites...)
+		watch.neverWrong(t)
+	}
+	restart("one site", f.us)
+	restart("all sites at once", f.Sites...)
+
+	// A peer that never answers is given up on.
+	require.NoError(t, f.SetLinks(link.Fault{BlackHole: true}, "eu"))
+	f.us.Nameservers[0].Kill()
+	started := time.Now()
+	start(t, f.us.Nameservers[0])
+	expectAt(t, at(f.us), app, f.us)
+	t.Logf("one site, with a peer gone: answering %s after the start", since(started))
+}
