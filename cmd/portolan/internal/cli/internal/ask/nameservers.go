@@ -1,0 +1,70 @@
+package ask
+
+import (
+	"net/netip"
+	"strings"
+
+	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/geotag"
+)
+
+const dnsPort = 53
+
+// Nameserver is where one site answers.
+type Nameserver struct {
+	Site  geotag.Tag
+	Addrs []netip.AddrPort
+	// Peer is nil for this site.
+	Peer *v1beta1.PeerStatus
+}
+
+// IsDown reports whether no site hears this one.
+func (n Nameserver) IsDown() bool {
+	return n.Peer != nil && (n.Peer.State == v1beta1.PeerSilent || n.Peer.State == v1beta1.PeerLost)
+}
+
+// Nameservers lists this site's nameserver and then its peers', from the status of a zone.
+func Nameservers(z *v1beta1.GslbZone) []Nameserver {
+	if z.Status.GeoTag == "" {
+		return nil
+	}
+	own := Nameserver{Site: geotag.Tag(z.Status.GeoTag)}
+	// Where the zone lists this site too, that is the address at which the peers ask it.
+	for _, peer := range z.Spec.Peers {
+		if strings.EqualFold(string(peer.GeoTag), z.Status.GeoTag) {
+			own.Addrs = parse(peer.Address)
+		}
+	}
+	if len(own.Addrs) == 0 && z.Status.Delegation != nil {
+		own.Addrs = parse(z.Status.Delegation.Addresses...)
+	}
+	servers := []Nameserver{own}
+	for i, peer := range z.Status.Peers {
+		servers = append(servers, Nameserver{Site: geotag.Tag(peer.GeoTag), Addrs: parse(peer.Addresses...), Peer: &z.Status.Peers[i]})
+	}
+	return servers
+}
+
+func parse(texts ...string) []netip.AddrPort {
+	var addrs []netip.AddrPort
+	for _, text := range texts {
+		if addr, err := netip.ParseAddrPort(text); err == nil {
+			addrs = append(addrs, addr)
+		} else if ip, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
+			addrs = append(addrs, netip.AddrPortFrom(ip, dnsPort))
+		}
+	}
+	return addrs
+}
+
+// ZoneOf returns the longest of zones that holds host, or nil.
+func ZoneOf(zones []v1beta1.GslbZone, host dnsname.Name) *v1beta1.GslbZone {
+	var longest *v1beta1.GslbZone
+	for i, z := range zones {
+		if host.In(dnsname.Name(z.Name)) && (longest == nil || len(z.Name) > len(longest.Name)) {
+			longest = &zones[i]
+		}
+	}
+	return longest
+}
