@@ -1,0 +1,4 @@
+.PHONY: generate-reference
+generate: generate-reference
+generate-reference: generate-api
+	go test ./cmd/portolan -run '^TestReference' -update
