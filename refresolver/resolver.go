@@ -58,7 +58,7 @@ type Server struct {
 	Via []Link
 	// Problem makes the server unhealthy whatever its backends say.
 	Problem *Problem
-	// Unconfirmed is true while the status that the verdict rests on describes an older spec.
+	// Unconfirmed is true while the status describes an older spec, and so gives no verdict on this one.
 	// Portolan then keeps what it last published for the host, so that an edit is no failover.
 	Unconfirmed bool
 }

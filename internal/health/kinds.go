@@ -52,7 +52,9 @@ func trimToLabels(object refresolver.Object) {
 
 func trimService(object refresolver.Object) {
 	service := object.(*corev1.Service)
-	service.ObjectMeta = identity(&service.ObjectMeta, service.Labels)
+	meta := identity(&service.ObjectMeta, service.Labels)
+	meta.DeletionTimestamp = service.DeletionTimestamp
+	service.ObjectMeta = meta
 	service.Spec = corev1.ServiceSpec{
 		Type:         service.Spec.Type,
 		Selector:     service.Spec.Selector,

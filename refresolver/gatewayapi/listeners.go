@@ -36,7 +36,7 @@ func (w *walk) listenersFor(parent parent, ref parentRef) ([]gatewayv1.Listener,
 	case !selected:
 		return nil, gather.Withdrawn("NoMatchingListener", "%s has no listener with the sectionName and port that %s asks for", ref, w.route), nil
 	case len(admitting) == 0:
-		return nil, gather.Withdrawn("NotAllowedByListeners", "no listener of %s admits a %s from namespace %s", ref, w.route.kind, w.route.Namespace), nil
+		return nil, gather.Withdrawn("NotAllowedByListeners", "no listener of %s admits the kind %s from namespace %s", ref, w.route.kind, w.route.Namespace), nil
 	default:
 		return admitting, nil, nil
 	}

@@ -117,9 +117,9 @@ func (p parent) via(note string) []refresolver.Link {
 	case p.set == nil:
 		return []refresolver.Link{p.link(note)}
 	case p.gateway == nil:
-		return []refresolver.Link{p.gatewayID.link("not found"), p.link("")}
+		return []refresolver.Link{p.gatewayID.link("not found"), p.link("has no Gateway")}
 	default:
-		return []refresolver.Link{p.gatewayID.link(""), p.link(note)}
+		return []refresolver.Link{p.gatewayID.link("parent of the set"), p.link(note)}
 	}
 }
 

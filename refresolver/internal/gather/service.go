@@ -5,7 +5,8 @@ import corev1 "k8s.io/api/core/v1"
 // OfService returns the addresses that the load balancer of a Service has given it.
 func OfService(service *corev1.Service, warnings *Warnings) Addresses {
 	var addresses Addresses
-	if service.Spec.Type != corev1.ServiceTypeLoadBalancer {
+	// A deleted Service keeps its status for as long as its load balancer is being torn down.
+	if service.Spec.Type != corev1.ServiceTypeLoadBalancer || service.DeletionTimestamp != nil {
 		return addresses
 	}
 	for _, entry := range service.Status.LoadBalancer.Ingress {
