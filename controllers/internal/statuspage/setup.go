@@ -1,6 +1,25 @@
 package statuspage
 
-import "portolan.dev/portolan/controllers/internal/env"
+import (
+	"context"
 
-// Setup adds the feature to the manager.
-func Setup(env.Env) error { return nil }
+	"portolan.dev/portolan/controllers/internal/env"
+	"portolan.dev/portolan/internal/member"
+)
+
+// Setup serves the page, if it has an address.
+func Setup(e env.Env) error { return e.Manager.Add(runnable{e}) }
+
+type runnable struct{ env.Env }
+
+func (r runnable) Start(ctx context.Context) error {
+	listener, err := member.Listen(ctx, "status-page-bind-address", r.StatusPageAddress)
+	if listener == nil {
+		return err
+	}
+	r.Log.Info("serving the status page", "address", listener.Addr().String())
+	return Serve(ctx, listener, r.View)
+}
+
+// NeedLeaderElection is false because a port-forward to the Deployment may reach any replica.
+func (runnable) NeedLeaderElection() bool { return false }

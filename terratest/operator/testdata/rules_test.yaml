@@ -1,0 +1,219 @@
+# Cases for promtool test rules. Each alert is quiet at one time, and fires at a later one.
+rule_files: [../../../chart/portolan/files/monitoring/rules.yaml]
+tests:
+  - name: "HostDown: one replica that still sees a healthy site keeps it quiet"
+    interval: 1m
+    input_series:
+      - series: 'portolan_host_up{zone="z.example.com", host="a.z.example.com", job="portolan-nameserver", pod="n1"}'
+        values: 0x10
+      - series: 'portolan_host_up{zone="z.example.com", host="a.z.example.com", job="portolan-controller", pod="c1"}'
+        values: 1x3 0x6
+    alert_rule_test:
+      - {alertname: PortolanHostDown, eval_time: 4m}
+      - alertname: PortolanHostDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, host: a.z.example.com, severity: critical}
+            exp_annotations:
+              summary: No healthy site serves a.z.example.com.
+              runbook: docs/runbook.md#portolanhostdown
+  - name: "HostFailedOver: a short failover is no alert"
+    interval: 1m
+    input_series:
+      - series: 'portolan_host_failed_over{zone="z.example.com", host="a.z.example.com", job="portolan-nameserver", pod="n1"}'
+        values: 1x3 0 1x10
+    alert_rule_test:
+      - {alertname: PortolanHostFailedOver, eval_time: 9m}
+      - alertname: PortolanHostFailedOver
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, host: a.z.example.com, severity: warning}
+            exp_annotations:
+              summary: a.z.example.com is not served by its primary site.
+              runbook: docs/runbook.md#portolanhostfailedover
+  - name: "HostFlapping: two failovers are no flapping, however many replicas count them"
+    interval: 1m
+    input_series:
+      - series: 'portolan_host_failovers_total{zone="z.example.com", host="a.z.example.com", job="portolan-nameserver", pod="n1"}'
+        values: 0x20 1 1 2x4 3x5
+      - series: 'portolan_host_failovers_total{zone="z.example.com", host="a.z.example.com", job="portolan-nameserver", pod="n2"}'
+        values: 0x20 1 1 2x4 3x5
+    alert_rule_test:
+      - {alertname: PortolanHostFlapping, eval_time: 26m}
+      - alertname: PortolanHostFlapping
+        eval_time: 29m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, host: a.z.example.com, severity: warning}
+            exp_annotations:
+              summary: a.z.example.com has failed over three times or more in 15 minutes.
+              runbook: docs/runbook.md#portolanhostflapping
+  - name: "SiteUnhealthy: a change from one bad state to another does not restart the wait"
+    interval: 1m
+    input_series:
+      - series: 'portolan_host_site_state{zone="z.example.com", host="a.z.example.com", site="us", state="Unhealthy", job="portolan-nameserver", pod="n1"}'
+        values: 1x7 stale
+      - series: 'portolan_host_site_state{zone="z.example.com", host="a.z.example.com", site="us", state="Withdrawn", job="portolan-nameserver", pod="n1"}'
+        values: _x8 1x10
+      - series: 'portolan_host_site_state{zone="z.example.com", host="a.z.example.com", site="eu", state="Drained", job="portolan-nameserver", pod="n1"}'
+        values: 1x20
+    alert_rule_test:
+      - {alertname: PortolanSiteUnhealthy, eval_time: 14m}
+      - alertname: PortolanSiteUnhealthy
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, host: a.z.example.com, site: us, severity: warning}
+            exp_annotations:
+              summary: Site us cannot serve a.z.example.com.
+              runbook: docs/runbook.md#portolansiteunhealthy
+  - name: "PolicyDisputed: a rollout has 15 minutes to reach every site"
+    interval: 1m
+    input_series:
+      - series: 'portolan_host_policy_agreed{zone="z.example.com", host="a.z.example.com", job="portolan-nameserver", pod="n1"}'
+        values: 0x20
+    alert_rule_test:
+      - {alertname: PortolanPolicyDisputed, eval_time: 14m}
+      - alertname: PortolanPolicyDisputed
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, host: a.z.example.com, severity: warning}
+            exp_annotations:
+              summary: The sites disagree on the strategy of a.z.example.com.
+              runbook: docs/runbook.md#portolanpolicydisputed
+  - name: "NameserverDown: one replica is enough"
+    interval: 1m
+    input_series:
+      - series: 'up{job="portolan-nameserver", pod="n1"}'
+        values: 0x10
+      - series: 'up{job="portolan-nameserver", pod="n2"}'
+        values: 1x4 0x5
+      - series: 'up{job="portolan-controller", pod="c1"}'
+        values: 1x10
+    alert_rule_test:
+      - {alertname: PortolanNameserverDown, eval_time: 6m}
+      - alertname: PortolanNameserverDown
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No nameserver of this site can be scraped.
+              runbook: docs/runbook.md#portolannameserverdown
+  - name: "NameserverFailing: a burst at start-up is no alert"
+    interval: 1m
+    input_series:
+      - series: 'portolan_dns_queries_total{type="A", rcode="NOERROR", job="portolan-nameserver", pod="n1"}'
+        values: 0+1000x40
+      - series: 'portolan_dns_queries_total{type="A", rcode="SERVFAIL", job="portolan-nameserver", pod="n1"}'
+        values: 0 500x19 600+100x19
+    alert_rule_test:
+      - {alertname: PortolanNameserverFailing, eval_time: 20m}
+      - alertname: PortolanNameserverFailing
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {job: portolan-nameserver, severity: critical}
+            exp_annotations:
+              summary: More than 1% of queries are answered with SERVFAIL.
+              runbook: docs/runbook.md#portolannameserverfailing
+  - name: "ControllerStopped: it names the site"
+    interval: 1m
+    input_series:
+      - series: 'portolan_site_stale{zone="z.example.com", site="eu", job="portolan-nameserver", pod="n1"}'
+        values: 0x2 1x5
+      - series: 'portolan_site_stale{zone="z.example.com", site="us", job="portolan-nameserver", pod="n1"}'
+        values: 0x8
+    alert_rule_test:
+      - {alertname: PortolanControllerStopped, eval_time: 3m}
+      - alertname: PortolanControllerStopped
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, site: eu, severity: critical}
+            exp_annotations:
+              summary: The health of site eu is frozen, because its controller or API server has stopped.
+              runbook: docs/runbook.md#portolancontrollerstopped
+  - name: "ZoneNotDelegated: external-dns has time to catch up"
+    interval: 1m
+    input_series:
+      - series: 'portolan_zone_delegated{zone="z.example.com", job="portolan-controller", pod="c1"}'
+        values: 0x20
+    alert_rule_test:
+      - {alertname: PortolanZoneNotDelegated, eval_time: 14m}
+      - alertname: PortolanZoneNotDelegated
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, severity: critical}
+            exp_annotations:
+              summary: The parent of z.example.com does not refer to this site.
+              runbook: docs/runbook.md#portolanzonenotdelegated
+  - name: "PeerSilent: it goes on firing when the peer turns from silent to lost"
+    interval: 1m
+    input_series:
+      - series: 'portolan_peer_state{zone="z.example.com", peer="us", state="Silent", job="portolan-nameserver", pod="n1"}'
+        values: 0 1x4 0x5
+      - series: 'portolan_peer_state{zone="z.example.com", peer="us", state="Lost", job="portolan-nameserver", pod="n1"}'
+        values: 0x5 1x5
+    alert_rule_test:
+      - {alertname: PortolanPeerSilent, eval_time: 1m}
+      - alertname: PortolanPeerSilent
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, peer: us, severity: critical}
+            exp_annotations:
+              summary: Site us is not heard in z.example.com.
+              runbook: docs/runbook.md#portolanpeersilent
+  - name: "PeerRelayed: one replica without a direct path is enough"
+    interval: 1m
+    input_series:
+      - series: 'portolan_peer_state{zone="z.example.com", peer="us", state="Relayed", job="portolan-nameserver", pod="n1"}'
+        values: 1x15
+      - series: 'portolan_peer_state{zone="z.example.com", peer="us", state="Relayed", job="portolan-nameserver", pod="n2"}'
+        values: 0x15
+    alert_rule_test:
+      - {alertname: PortolanPeerRelayed, eval_time: 9m}
+      - alertname: PortolanPeerRelayed
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, peer: us, severity: warning}
+            exp_annotations:
+              summary: Site us is heard only through another site.
+              runbook: docs/runbook.md#portolanpeerrelayed
+  - name: "PeerPolled: a key rotation has 15 minutes"
+    interval: 1m
+    input_series:
+      - series: 'portolan_peer_polled{zone="z.example.com", peer="us", job="portolan-nameserver", pod="n1"}'
+        values: 1x20
+    alert_rule_test:
+      - {alertname: PortolanPeerPolled, eval_time: 14m}
+      - alertname: PortolanPeerPolled
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, peer: us, severity: warning}
+            exp_annotations:
+              summary: Site us gives no signed report.
+              runbook: docs/runbook.md#portolanpeerpolled
+  - name: "DrainForgotten: a day's maintenance is no alert"
+    interval: 1m
+    input_series:
+      - series: 'portolan_site_drained{zone="z.example.com", site="eu", job="portolan-nameserver", pod="n1"}'
+        values: 1x730
+    alert_rule_test:
+      - {alertname: PortolanDrainForgotten, eval_time: 11h}
+      - alertname: PortolanDrainForgotten
+        eval_time: 12h
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, site: eu, severity: warning}
+            exp_annotations:
+              summary: Site eu has been drained from z.example.com for 12 hours.
+              runbook: docs/runbook.md#portolandrainforgotten
+  - name: "GeoIPDatabaseFailing: a download has time to finish"
+    interval: 1m
+    input_series:
+      - series: 'portolan_geoip_database_failing{job="portolan-nameserver", pod="n1"}'
+        values: 1x20
+    alert_rule_test:
+      - {alertname: PortolanGeoIPDatabaseFailing, eval_time: 14m}
+      - alertname: PortolanGeoIPDatabaseFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {job: portolan-nameserver, severity: warning}
+            exp_annotations:
+              summary: The geoip database is missing or corrupt.
+              runbook: docs/runbook.md#portolangeoipdatabasefailing
