@@ -14,6 +14,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
 
 	"portolan.dev/portolan/cmd/portolan/internal/await"
+	"portolan.dev/portolan/cmd/portolan/internal/cli"
 	"portolan.dev/portolan/cmd/portolan/internal/convert"
 	"portolan.dev/portolan/cmd/portolan/internal/crds"
 	"portolan.dev/portolan/controllers"
@@ -25,9 +26,7 @@ import (
 func main() {
 	root, err := newRoot()
 	if err == nil {
-		if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
-			root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl portolan"}
-		}
+		adaptToKubectl(root, filepath.Base(os.Args[0]), os.Args[1:])
 		err = root.ExecuteContext(context.Background())
 	}
 	if err == nil {
@@ -58,9 +57,17 @@ func newRoot() (*cobra.Command, error) {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(controllers.Command(registry), crds.Command())
-	root.AddCommand(dns.Command())
-	root.AddCommand(convert.Command())
-	root.AddCommand(await.Command())
+	root.AddCommand(controllers.Command(registry), dns.Command(), crds.Command(), await.Command(), convert.Command())
+	root.AddCommand(cli.Commands(registry)...)
 	return root, nil
+}
+
+// adaptToKubectl handles the two names under which kubectl runs a plug-in: one for commands, one for completion.
+func adaptToKubectl(root *cobra.Command, program string, args []string) {
+	if strings.HasPrefix(program, "kubectl") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl portolan"}
+	}
+	if strings.HasPrefix(program, "kubectl_complete-") {
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, args...))
+	}
 }
