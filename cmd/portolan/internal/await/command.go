@@ -5,13 +5,13 @@ package await
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/clientcmd"
 	externaldns "sigs.k8s.io/external-dns/apis/v1alpha1"
@@ -70,8 +70,13 @@ func check(ctx context.Context, endpoints dynamic.ResourceInterface, zones []str
 	if err != nil {
 		return fmt.Errorf("listing DNSEndpoints: %w", err)
 	}
+	// By way of JSON, since the unstructured converter panics on an unexported field of the type.
+	text, err := found.MarshalJSON()
+	if err != nil {
+		return err
+	}
 	var objects externaldns.DNSEndpointList
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(found.UnstructuredContent(), &objects); err != nil {
+	if err := json.Unmarshal(text, &objects); err != nil {
 		return fmt.Errorf("reading DNSEndpoints: %w", err)
 	}
 	missing := slices.Clone(zones)
