@@ -86,6 +86,10 @@ func (w *walk) findParent(ref parentRef) (parent, *refresolver.Problem, error) {
 	if p.gateway, found, err = refresolver.Get[*gatewayv1.Gateway](w.read, gatewayKind(), p.gatewayID.namespace, p.gatewayID.name); !found {
 		return p, gather.Withdrawn("GatewayNotFound", "%s does not exist", p.gatewayID), err
 	}
+	// It keeps its status for as long as its load balancer is being torn down.
+	if p.gateway.DeletionTimestamp != nil {
+		return p, gather.Withdrawn("GatewayNotFound", "%s is being deleted", p.gatewayID), nil
+	}
 	if p.set != nil {
 		var rule gatewayv1.ListenerNamespaces
 		if allowed := p.gateway.Spec.AllowedListeners; allowed != nil && allowed.Namespaces != nil {
