@@ -25,7 +25,7 @@ type polling struct {
 	poller *poller.Poller
 	cancel context.CancelFunc
 	addr   netip.AddrPort
-	// informing is when polls first gave whole facts.
+	// informing is when polls first gave whole facts, or the report was last dropped.
 	informing time.Time
 }
 
@@ -103,8 +103,9 @@ func (f *follower) stepPolling(now time.Time) {
 	if p.informing.IsZero() {
 		p.informing = now
 	}
-	if result.Answered.Sub(p.informing) >= dropReportAfter && !f.copy.confirmed.IsZero() {
-		f.log.Info("Dropping the last report of a peer that is polled")
+	if result.Answered.Sub(p.informing) >= dropReportAfter {
+		// This repeats, so that the parts of a report that was too large leave room for one that has shrunk.
+		p.informing = now
 		f.direct.close()
 		f.relay.close()
 		f.copy.drop()
