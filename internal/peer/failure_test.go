@@ -131,6 +131,21 @@ func TestStalledStream(t *testing.T) {
 	})
 }
 
+func TestPingsKeepUpWhileANewStreamStalls(t *testing.T) {
+	simulate(t, 2, 1, func(t *testing.T, f *testFleet) {
+		f.startAll()
+		a, b := f.sites[0].first(), f.sites[1]
+		// Each new stream is greeted, and then carries nothing.
+		b.mute.Store(true)
+		b.stop()
+		b.start()
+		time.Sleep(time.Second)
+		before := a.value("portolan_peer_messages_total", "ping")
+		f.always(10*time.Second, "it is followed", func() bool { return a.follows(b) })
+		assert.InDelta(t, 100, a.value("portolan_peer_messages_total", "ping")-before, 10)
+	})
+}
+
 func TestTCPAloneIsEnough(t *testing.T) {
 	simulate(t, 2, 1, func(_ *testing.T, f *testFleet) {
 		f.network.usual.noUDP = true

@@ -28,16 +28,16 @@ type pong struct {
 // pingInterval is short while a verdict or a change hangs on the answer. At rest pings still go out, each from
 // a new port, to find a replica that knows more than the one that streams.
 func (f *follower) pingInterval(now time.Time) time.Duration {
-	timing := f.zone.timing
+	timing, unanswered := f.zone.timing, now.Sub(f.tracker.LastAnswer())
 	switch {
-	case f.gone():
+	case f.gone(), unanswered > timing.Silence && f.tracker.Silence(now) < timing.Silence/2:
 		return timing.Heartbeat()
-	case f.polling != nil && !f.link.Suspect:
+	case unanswered >= timing.Missed():
+		return tick
+	case f.polling != nil:
 		return timing.Heartbeat() / 2
-	case f.direct.flowing(now, timing.Missed()) && f.doubt.since.IsZero():
+	case f.direct.flowing(now, timing.Missed()) && !f.direct.midStep() && f.doubt.since.IsZero():
 		return 2 * timing.Heartbeat()
-	case now.Sub(f.tracker.LastAnswer()) > timing.Silence && f.tracker.Silence(now) < timing.Silence/2:
-		return timing.Heartbeat()
 	}
 	return tick
 }

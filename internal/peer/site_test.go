@@ -2,6 +2,7 @@ package peer
 
 import (
 	"context"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"net"
@@ -35,6 +36,8 @@ type testSite struct {
 	blackHoled atomic.Bool
 	// k8gb makes the site answer as k8gb does, and failing makes it answer SERVFAIL to everything.
 	k8gb, failing atomic.Bool
+	// mute makes it send nothing on a stream after the greeting.
+	mute atomic.Bool
 	// tamper, if set, may change each reply to a query for a report.
 	tamper atomic.Pointer[func(query, reply []byte) []byte]
 
@@ -228,7 +231,9 @@ func (r *replica) serveTCP(conn net.Conn) {
 		if wire.WriteFrame(conn, reply) != nil {
 			return
 		}
-		if stream != nil {
+		if stream != nil && r.site.mute.Load() {
+			_, _ = io.Copy(io.Discard, conn)
+		} else if stream != nil {
 			stream(r.ctx, conn)
 			return
 		}
