@@ -70,9 +70,11 @@ func (t *Table) Lookup(q *Question, scratch *Scratch) Answer {
 		return Answer{Rcode: dns.RcodeServerFailure}
 	}
 
-	e := z.names.get(q.Name)
-	// Peers take any address under a localtargets name for one of this site's, so no wildcard may answer there.
-	if e == nil && !answer.LocalTargets {
+	var e *entry
+	if answer.LocalTargets {
+		// Peers take any address here for one of this site's, so no wildcard may answer.
+		e = z.localTargets.get(q.Name)
+	} else if e = z.names.get(q.Name); e == nil {
 		e = z.wildcard(q.Name, scratch)
 	}
 	if e != nil && e.node != nil {

@@ -79,12 +79,12 @@ func TestEverySnapshotAnswersLikeItsModel(t *testing.T) {
 
 func TestNamesWithOneHashStayApart(t *testing.T) {
 	var root slot
-	for _, e := range []entry{{key: "a", children: 1}, {key: "b", children: 2}, {key: "c", children: 3}, {key: "a", children: 4}, {key: "b"}} {
+	for _, e := range []entry{{key: []byte("a"), children: 1}, {key: []byte("b"), children: 2}, {key: []byte("c"), children: 3}, {key: []byte("a"), children: 4}, {key: []byte("b")}} {
 		root = root.with(&e, 0)
 	}
 	got := map[Key]int{}
 	for e := root.entry; e != nil; e = e.next {
-		got[e.key] += e.children
+		got[Key(e.key)] += e.children
 	}
 	require.Equal(t, map[Key]int{"a": 4, "c": 3}, got)
 }

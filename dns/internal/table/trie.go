@@ -1,16 +1,19 @@
 package table
 
-import "hash/maphash"
+import (
+	"bytes"
+	"hash/maphash"
+)
 
-// trie is a persistent hash trie of names. A change copies one path, a few hundred bytes for each
-// sixteenfold growth, and shares the rest with the versions that readers still hold.
+// trie is a persistent hash trie of names. A change copies one path, 512 bytes more for each
+// 32-fold growth, and shares the rest with the versions that readers still hold.
 type trie struct {
 	seed maphash.Seed
 	root slot
 }
 
 const (
-	trieBits = 4
+	trieBits = 5
 	trieMask = 1<<trieBits - 1
 )
 
@@ -22,7 +25,7 @@ type slot struct {
 
 // entry is a name that exists.
 type entry struct {
-	key Key
+	key []byte
 	// node is nil for an empty non-terminal.
 	node *Node
 	// children counts the entries one label below.
@@ -32,13 +35,35 @@ type entry struct {
 	next *entry
 }
 
+// compact copies an entry, its name and a small RRset into one block of memory. Among thousands of hosts,
+// what a query costs outside the kernel is mostly the cache misses of following pointers.
+func (e *entry) compact() *entry {
+	if e.node == nil || len(e.node.sets) == 0 {
+		return e
+	}
+	block := &struct {
+		entry
+		node  Node
+		sets  [1]source
+		bytes [80]byte
+	}{entry: *e}
+	// What does not fit goes elsewhere, as with any append.
+	block.key = append(block.bytes[:0], e.key...)
+	block.node.sets = append(block.sets[:0], e.node.sets...)
+	if first, room := &block.node.sets[0], block.key[len(block.key):]; len(first.Wire) <= cap(room) {
+		first.Wire = append(room, first.Wire...)
+	}
+	block.entry.node = &block.node
+	return &block.entry
+}
+
 func (t *trie) get(name []byte) *entry {
 	s := &t.root
 	for hash := maphash.Bytes(t.seed, name); s.branch != nil; hash >>= trieBits {
 		s = &s.branch[hash&trieMask]
 	}
 	for e := s.entry; e != nil; e = e.next {
-		if string(e.key) == string(name) {
+		if bytes.Equal(e.key, name) {
 			return e
 		}
 	}
@@ -46,9 +71,9 @@ func (t *trie) get(name []byte) *entry {
 }
 
 // put stores an entry, or removes it if it has neither a node nor children.
-func (t *trie) put(e entry) {
-	e.hash = maphash.String(t.seed, string(e.key))
-	t.root = t.root.with(&e, 0)
+func (t *trie) put(e *entry) {
+	e.hash = maphash.Bytes(t.seed, e.key)
+	t.root = t.root.with(e, 0)
 }
 
 func (s slot) with(e *entry, shift int) slot {
@@ -82,11 +107,11 @@ func (s slot) with(e *entry, shift int) slot {
 	return only
 }
 
-func (e *entry) without(key Key) *entry {
+func (e *entry) without(key []byte) *entry {
 	switch {
 	case e == nil:
 		return nil
-	case e.key == key:
+	case bytes.Equal(e.key, key):
 		return e.next
 	}
 	kept := *e

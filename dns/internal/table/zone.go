@@ -13,32 +13,39 @@ type Zone struct {
 	// Settled is false while a peer may still bring hosts that are not here.
 	Settled bool
 
-	apex  Key
-	names trie
+	apex Key
+	// names is what resolvers ask for. The localtargets names, twice as many, are kept out of its way.
+	names, localTargets trie
 }
 
 // NewZone returns a zone without names.
 func NewZone(apex dnsname.Name) Zone {
-	return Zone{apex: KeyOf(apex), names: trie{seed: maphash.MakeSeed()}}
+	empty := trie{seed: maphash.MakeSeed()}
+	return Zone{apex: KeyOf(apex), names: empty, localTargets: empty}
 }
 
-// Set gives a name of the zone its records, or removes them if node is nil. The names between it and the
+// Set gives a name, which must be in the zone, its records, or removes them if node is nil. The names between it and the
 // apex exist for as long as any name below them does.
 func (z *Zone) Set(name dnsname.Name, node *Node) {
 	z.edit(KeyOf(name), func(e *entry) { e.node = node })
 }
 
 func (z *Zone) edit(key Key, change func(*entry)) {
-	e := entry{key: key}
-	old := z.names.get([]byte(key))
-	if old != nil {
-		e = *old
+	e, names := &entry{key: []byte(key)}, &z.names
+	if reserved(e.key[:len(key)-len(z.apex)]) {
+		names = &z.localTargets
 	}
-	change(&e)
-	z.names.put(e)
+	old := names.get(e.key)
+	if old != nil {
+		e.node, e.children = old.node, old.children
+	}
+	if change(e); names == &z.names {
+		e = e.compact()
+	}
+	names.put(e)
 
 	switch exists := e.node != nil || e.children > 0; {
-	case len(key) <= len(z.apex):
+	case key == z.apex:
 	case exists && old == nil:
 		z.edit(key.parent(), func(parent *entry) { parent.children++ })
 	case !exists && old != nil:
