@@ -38,7 +38,7 @@ type GslbList struct {
 
 // GslbSpec says what to resolve and how to steer it.
 //
-// +kubebuilder:validation:XValidation:rule="(has(self.ingress) && ((has(self.ingress.rules) && size(self.ingress.rules) > 0) || has(self.ingress.backend))) || (has(self.resourceRef) && has(self.resourceRef.kind) && self.resourceRef.kind != '') || (has(self.resourceRef) && has(self.resourceRef.ingress)) || (has(self.resourceRefs) && size(self.resourceRefs) > 0)",message="nothing to resolve: set resourceRef, resourceRefs or ingress"
+// +kubebuilder:validation:XValidation:rule="(has(self.ingress) && ((has(self.ingress.rules) && size(self.ingress.rules) > 0) || has(self.ingress.backend))) || (has(self.resourceRef) && has(self.resourceRef.kind) && size(self.resourceRef.kind) > 0) || (has(self.resourceRef) && has(self.resourceRef.ingress)) || (has(self.resourceRefs) && size(self.resourceRefs) > 0)",message="nothing to resolve: set resourceRef, resourceRefs or ingress"
 // +kubebuilder:validation:XValidation:rule="!(has(self.resourceRefs) && size(self.resourceRefs) > 0 && has(self.resourceRef) && (has(self.resourceRef.kind) || has(self.resourceRef.ingress)))",message="set resourceRef or resourceRefs, not both"
 type GslbSpec struct {
 	// Ingress is an Ingress that Portolan generates and owns, under the name of the Gslb.
@@ -50,7 +50,7 @@ type GslbSpec struct {
 	ResourceRef *ResourceRef `json:"resourceRef,omitempty"`
 	// ResourceRefs selects several routing objects that serve the hosts side by side.
 	// +kubebuilder:validation:MaxItems=8
-	// +kubebuilder:validation:XValidation:rule="self.all(r, (has(r.kind) && r.kind != '') || has(r.ingress))",message="every entry needs a kind"
+	// +kubebuilder:validation:XValidation:rule="self.all(r, (has(r.kind) && size(r.kind) > 0) || has(r.ingress))",message="every entry needs a kind"
 	// +listType=atomic
 	// +optional
 	ResourceRefs []WeightedResourceRef `json:"resourceRefs,omitempty"`
@@ -119,7 +119,7 @@ type IngressSpec struct {
 
 // ResourceRef selects exactly one routing object, by name or by labels. An empty one selects nothing.
 //
-// +kubebuilder:validation:XValidation:rule="!has(self.kind) || (has(self.name) && self.name != '') || (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions) && size(self.matchExpressions) > 0) || has(self.ingress)",message="give a name, matchLabels or matchExpressions"
+// +kubebuilder:validation:XValidation:rule="!has(self.kind) || (has(self.name) && size(self.name) > 0) || (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions) && size(self.matchExpressions) > 0) || has(self.ingress)",message="give a name, matchLabels or matchExpressions"
 // +kubebuilder:validation:XValidation:rule="has(self.kind) || !(has(self.name) || has(self.matchLabels) || has(self.matchExpressions) || has(self.apiVersion) || has(self.__namespace__))",message="give the kind of the routing object, such as Ingress or HTTPRoute"
 // +kubebuilder:validation:XValidation:rule="!has(self.ingress) || !(has(self.kind) || has(self.name) || has(self.matchLabels) || has(self.matchExpressions))",message="ingress is a reference by itself: leave out kind, name, matchLabels and matchExpressions beside it"
 // +kubebuilder:validation:XValidation:rule="!has(self.ingress) || (has(self.ingress.matchLabels) && size(self.ingress.matchLabels) > 0) || (has(self.ingress.matchExpressions) && size(self.ingress.matchExpressions) > 0)",message="ingress needs matchLabels or matchExpressions"

@@ -96,6 +96,7 @@ func (e *evaluation) resolveReference(ref v1beta1.ResourceRef) *route {
 		return e.miss(r, Stalled, ReasonInvalidReference, "the reference to %s has neither a name nor labels", ref.Kind)
 	}
 	objects, err := e.Reader.List(resolver.Kind(), e.gslb.Namespace, selector)
+	objects = slices.DeleteFunc(slices.Clone(objects), terminating)
 	switch {
 	case err != nil:
 		return e.failRead(r, err)
@@ -131,6 +132,9 @@ func (e *evaluation) resolveEmbedded() *route {
 }
 
 func (e *evaluation) resolve(r *route, resolver refresolver.Resolver, object refresolver.Object) *route {
+	if terminating(object) {
+		return e.miss(r, Waiting, ReasonRouteNotFound, "%s is being deleted", r.name)
+	}
 	result, err := contained(resolver, e.Reader, object)
 	if err != nil {
 		return e.failRead(r, err)
@@ -145,6 +149,9 @@ func (e *evaluation) resolve(r *route, resolver refresolver.Resolver, object ref
 	}
 	return r
 }
+
+// terminating objects keep their status while a finalizer tears their load balancer down.
+func terminating(object refresolver.Object) bool { return object.GetDeletionTimestamp() != nil }
 
 // contained keeps a resolver that panics on one object from harming the other references of the Gslb.
 func contained(resolver refresolver.Resolver, read refresolver.Reader, object refresolver.Object) (result refresolver.Result, err error) {

@@ -572,7 +572,7 @@ spec:
                 x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give a name, matchLabels or matchExpressions
-                  rule: '!has(self.kind) || (has(self.name) && self.name != '''')
+                  rule: '!has(self.kind) || (has(self.name) && size(self.name) > 0)
                     || (has(self.matchLabels) && size(self.matchLabels) > 0) || (has(self.matchExpressions)
                     && size(self.matchExpressions) > 0) || has(self.ingress)'
                 - message: give the kind of the routing object, such as Ingress or
@@ -712,10 +712,10 @@ spec:
                   x-kubernetes-map-type: atomic
                   x-kubernetes-validations:
                   - message: give a name, matchLabels or matchExpressions
-                    rule: '!has(self.kind) || (has(self.name) && self.name != '''')
-                      || (has(self.matchLabels) && size(self.matchLabels) > 0) ||
-                      (has(self.matchExpressions) && size(self.matchExpressions) >
-                      0) || has(self.ingress)'
+                    rule: '!has(self.kind) || (has(self.name) && size(self.name) >
+                      0) || (has(self.matchLabels) && size(self.matchLabels) > 0)
+                      || (has(self.matchExpressions) && size(self.matchExpressions)
+                      > 0) || has(self.ingress)'
                   - message: give the kind of the routing object, such as Ingress
                       or HTTPRoute
                     rule: has(self.kind) || !(has(self.name) || has(self.matchLabels)
@@ -733,7 +733,7 @@ spec:
                 x-kubernetes-list-type: atomic
                 x-kubernetes-validations:
                 - message: every entry needs a kind
-                  rule: self.all(r, (has(r.kind) && r.kind != '') || has(r.ingress))
+                  rule: self.all(r, (has(r.kind) && size(r.kind) > 0) || has(r.ingress))
               serviceHealthPolicy:
                 description: ServiceHealthPolicy says whether Any (the default) or
                   All of a host's Services must be healthy.
@@ -862,7 +862,7 @@ spec:
             - message: 'nothing to resolve: set resourceRef, resourceRefs or ingress'
               rule: (has(self.ingress) && ((has(self.ingress.rules) && size(self.ingress.rules)
                 > 0) || has(self.ingress.backend))) || (has(self.resourceRef) && has(self.resourceRef.kind)
-                && self.resourceRef.kind != '') || (has(self.resourceRef) && has(self.resourceRef.ingress))
+                && size(self.resourceRef.kind) > 0) || (has(self.resourceRef) && has(self.resourceRef.ingress))
                 || (has(self.resourceRefs) && size(self.resourceRefs) > 0)
             - message: set resourceRef or resourceRefs, not both
               rule: '!(has(self.resourceRefs) && size(self.resourceRefs) > 0 && has(self.resourceRef)

@@ -49,13 +49,13 @@ type member struct {
 	Claimant
 	// wants is sorted. It is a subset of joined, which also has the hosts that its status may still list.
 	wants, joined []dnsname.Name
-	// ticket is the moment at which it last asked for a new host.
-	ticket uint64
 }
 
 type contest struct {
 	holder  *member
 	members []*member
+	// ticket is the moment at which the host was first claimed, or last given up.
+	ticket uint64
 }
 
 // New returns an empty table. It calls wake, which must not call back, for a Gslb whose outcome has changed.
@@ -99,15 +99,16 @@ func (t *Table) Claim(claimant Claimant, hosts []dnsname.Name) Outcome {
 	t.backlog.finish(m.Key, t.wake)
 
 	var outcome Outcome
+	var ticket uint64
 	for _, host := range hosts {
 		c := t.hosts[host]
-		if c.holder == nil && t.backlog.passed(m.ticket) {
+		if c.holder == nil && t.backlog.passed(c.ticket) {
 			t.grant(host, c, m)
 		}
 		switch c.holder {
 		case m:
 		case nil:
-			outcome.Undecided = append(outcome.Undecided, host)
+			outcome.Undecided, ticket = append(outcome.Undecided, host), max(ticket, c.ticket)
 		default:
 			if outcome.Lost == nil {
 				outcome.Lost = map[dnsname.Name]Key{}
@@ -116,7 +117,7 @@ func (t *Table) Claim(claimant Claimant, hosts []dnsname.Name) Outcome {
 		}
 	}
 	if len(outcome.Undecided) > 0 {
-		t.backlog.wait(m.Key, m.ticket)
+		t.backlog.wait(m.Key, ticket)
 	}
 	return outcome
 }
@@ -171,9 +172,8 @@ func (t *Table) join(claimant Claimant, hosts []dnsname.Name) *member {
 		if m.wanted(host) {
 			continue
 		}
-		m.ticket = t.backlog.now()
 		if t.hosts[host] == nil {
-			t.hosts[host] = &contest{}
+			t.hosts[host] = &contest{ticket: t.backlog.now()}
 		}
 		if c := t.hosts[host]; !slices.Contains(c.members, m) {
 			c.members, m.joined = append(c.members, m), append(m.joined, host)
@@ -212,7 +212,7 @@ func (t *Table) leave(m *member) {
 		case len(c.members) == 0:
 			delete(t.hosts, host)
 		case c.holder == m:
-			c.holder = nil
+			c.holder, c.ticket = nil, t.backlog.now()
 			for _, next := range c.members {
 				t.wake(next.Key)
 			}
