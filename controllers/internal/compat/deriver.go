@@ -108,7 +108,7 @@ func (d *deriver) settle(ctx context.Context, key types.NamespacedName, current 
 		return nil
 	}
 	desired, err := w.object(d.kind, key)
-	if err != nil || current != nil && apply.Current(desired, current) {
+	if err != nil || owns(w.source, current) && apply.Current(desired, current) {
 		return err
 	}
 	if current != nil && !owns(w.source, current) {
@@ -117,6 +117,8 @@ func (d *deriver) settle(ctx context.Context, key types.NamespacedName, current 
 		if err != nil || live == nil || live.DeletionTimestamp != nil {
 			return err
 		}
+		// An apply would keep the former source as an owner, and so the object alive after this one. The change calls again.
+		return d.edit(ctx, edit{current, "/metadata/ownerReferences", desired.GetOwnerReferences()})
 	}
 	err = apply.Object(ctx, d.Client, desired, apply.Options{Admit: func(live metav1.Object) bool { return isDerived(live) && !claimed(live) }})
 	switch {

@@ -69,7 +69,7 @@ type warning struct {
 	reason, message string
 }
 
-// edit replaces one field of a source.
+// edit replaces one field of an object, unless the object has changed since it was read.
 type edit struct {
 	object refresolver.Object
 	path   string

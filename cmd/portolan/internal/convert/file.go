@@ -56,9 +56,6 @@ func (f *file) convert(opts options) error {
 }
 
 func isManifest(node *yaml.Node) bool {
-	if node.Kind == yaml.SequenceNode {
-		return len(node.Content) > 0 && isManifest(node.Content[0])
-	}
 	return yamlnode.Text(node, "kind") != "" && yamlnode.Text(node, "apiVersion") != "" ||
 		strings.HasPrefix(yamlnode.Text(node, "apiVersion"), "k8gb.") || yamlnode.Text(node, "kind") == k8gb.GslbKind.Kind
 }
@@ -92,9 +89,6 @@ func (f *file) convertValues(d *document, opts options) error {
 
 // convertObject converts one object, or each of a list, in place.
 func (f *file) convertObject(d *document, object *yaml.Node) (dropped bool, err error) {
-	if object.Kind == yaml.SequenceNode {
-		return false, f.convertItems(d, object)
-	}
 	kind, apiVersion := yamlnode.Text(object, "kind"), yamlnode.Text(object, "apiVersion")
 	if kind == "" || apiVersion == "" && kind != "List" && kind != "Kustomization" {
 		return false, f.locate(d, object, errors.New("neither a Kubernetes object, which has apiVersion and kind, nor k8gb's Helm values"))

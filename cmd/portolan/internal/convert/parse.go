@@ -155,7 +155,14 @@ func parseJSON(text string) ([]*document, error) {
 		if err != nil {
 			return nil, err
 		}
-		documents = append(documents, &document{tree: &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{root}}})
+		// kubectl takes objects one after another, but no array of them.
+		objects := []*yaml.Node{root}
+		if root.Kind == yaml.SequenceNode {
+			objects = root.Content
+		}
+		for _, object := range objects {
+			documents = append(documents, &document{tree: &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{object}}})
+		}
 	}
 	return documents, nil
 }
