@@ -19,7 +19,8 @@ const peerKeySecret = "portolan-peer-key"
 // ZoneValues returns the site's entry of the value `zones`: Zone, with each other site as a peer behind its link.
 // Helm replaces lists whole, so change this one to set a field of the zone.
 func (s *Site) ZoneValues() Values {
-	peers := []Values{}
+	// The site's own entry tells the CLI where its nameserver is, which is not on port 53.
+	peers := []Values{{"geoTag": s.Tag, "address": s.DNS.Address().String()}}
 	for _, other := range s.lab.Sites {
 		if other != s {
 			peers = append(peers, Values{"geoTag": other.Tag, "address": s.lab.Link(s.Tag, other.Tag).Address().String()})
