@@ -27,7 +27,9 @@ const (
 	maxStatuses   = 32
 	maxCABundle   = 64 << 10
 	maxThreshold  = 1000
-	maxDelay      = Millis(math.MaxInt32 * 1000)
+	// A target may unite the addresses of all the references of a Gslb.
+	maxTargetAddresses = 8 * report.MaxAddressesPerHost
+	maxDelay           = Millis(math.MaxInt32 * 1000)
 )
 
 // Storable reports whether the entry may be kept and passed on, whatever its facts say.
@@ -177,7 +179,7 @@ func (d *decoder) host(from host) (h report.Host, err error) {
 
 func decodeTarget(from target) (report.Target, error) {
 	t := report.Target{Weight: from.Weight}
-	if from.Weight < 1 || from.Weight > maxWeight || len(from.Addresses) == 0 || len(from.Addresses) > report.MaxAddressesPerHost {
+	if from.Weight < 1 || from.Weight > maxWeight || len(from.Addresses) == 0 || len(from.Addresses) > maxTargetAddresses {
 		return t, fmt.Errorf("a target has weight %d and %d addresses", from.Weight, len(from.Addresses))
 	}
 	for _, text := range from.Addresses {

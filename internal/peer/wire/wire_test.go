@@ -110,7 +110,7 @@ func TestBadPartsAreLeftOut(t *testing.T) {
 		{"host", `192.0.2.10`, `0.0.0.0`},
 		{"host", `192.0.2.10`, `224.0.0.1`},
 		{"host", `2001:db8::10`, `fe80::1%eth0`},
-		{"host", `"192.0.2.10",`, strings.Repeat(`"192.0.2.10",`, report.MaxAddressesPerHost)},
+		{"host", `"192.0.2.10",`, strings.Repeat(`"192.0.2.10",`, maxTargetAddresses)},
 		{"host", `"weight":2`, `"weight":0`},
 		{"host", `"h1"`, `""`},
 		{"probe", `"https"`, `"gopher"`},
