@@ -126,6 +126,10 @@ func (p *pass) run(ctx context.Context) error {
 	p.status = v1beta1.GslbStatus{ObservedGeneration: p.gslb.Generation, Servers: result.Servers, Lookups: result.Lookups}
 
 	undecided := p.claimHosts()
+	if undecided || slices.ContainsFunc(result.Findings, func(f evaluate.Finding) bool { return f.Condition == v1beta1.ConditionResolved }) {
+		// Until the references work, the generated object may be all that does.
+		embedded.obsolete = nil
+	}
 	if len(p.status.Servers)+len(p.gslb.Status.Servers) == 0 && (undecided || embedded.pending) {
 		// Nothing is published and another pass follows at once, so a new Gslb costs one write less.
 		return p.writeGenerated(ctx, embedded)
@@ -139,10 +143,6 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	p.owners.Published(p.key)
-	if slices.ContainsFunc(result.Routes, func(route evaluate.Route) bool { return route.Problem != nil }) {
-		// The generated object may be all that still works.
-		embedded.obsolete = nil
-	}
 	return p.writeGenerated(ctx, embedded)
 }
 

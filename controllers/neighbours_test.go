@@ -1,0 +1,123 @@
+package controllers_test
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/miekg/dns"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/fleet"
+	"portolan.dev/portolan/internal/peer"
+	"portolan.dev/portolan/internal/report"
+	"portolan.dev/portolan/internal/zone"
+)
+
+// fakeResolver answers for the names that it was given, and fails for all others.
+type fakeResolver struct {
+	server  *dns.Server
+	address string
+	names   sync.Map
+}
+
+func startResolver() (*fakeResolver, error) {
+	conn, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, err
+	}
+	r := &fakeResolver{address: conn.LocalAddr().String()}
+	r.server = &dns.Server{PacketConn: conn, Handler: r}
+	go func() { _ = r.server.ActivateAndServe() }()
+	return r, nil
+}
+
+func (r *fakeResolver) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
+	reply, question := new(dns.Msg).SetReply(query), query.Question[0]
+	if ip, known := r.names.Load(question.Name); !known {
+		reply.Rcode = dns.RcodeServerFailure
+	} else if question.Qtype == dns.TypeA {
+		reply.Answer = []dns.RR{&dns.A{Hdr: dns.RR_Header{Name: question.Name, Rrtype: dns.TypeA, Class: dns.ClassINET, Ttl: 1}, A: net.ParseIP(ip.(string))}}
+	}
+	_ = w.WriteMsg(reply)
+}
+
+// otherSite is site us: the real peer protocol on a loopback port, with a report that the test writes.
+type otherSite struct {
+	team
+	view    *fleet.View
+	version uint64
+}
+
+const otherSiteIP = "127.0.2.1"
+
+func (tm team) addOtherSite() *otherSite {
+	tm.Helper()
+	us := &otherSite{team: tm, view: fleet.NewView("us")}
+	us.view.Update(func(tx *fleet.Tx) {
+		tx.SetZones(zone.Set{{
+			Name: dnsname.Name(tm.zone), Parent: "example.com", Self: "us", Sites: []zone.Site{{Tag: "eu"}, {Tag: "us"}}, SilenceTimeout: time.Minute,
+		}})
+	})
+	node, err := peer.New(peer.Config{View: us.view, KeyFile: keyFile, Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry()})
+	require.NoError(tm, err)
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	require.NoError(tm, err)
+
+	var running sync.WaitGroup
+	tm.Cleanup(func() {
+		_ = listener.Close()
+		running.Wait()
+	})
+	running.Go(func() { assert.NoError(tm, node.Run(tm.Context())) })
+	running.Go(func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			running.Go(func() { answerPeer(tm.T, node, conn) })
+		}
+	})
+	// A loaded machine must not look like a silent site.
+	tm.setZone(fmt.Sprintf("{silenceTimeoutSeconds: 60, peers: [{geoTag: us, address: '%s'}]}", listener.Addr()))
+	return us
+}
+
+func answerPeer(t *testing.T, node *peer.Node, conn net.Conn) {
+	defer conn.Close()
+	framed := &dns.Conn{Conn: conn}
+	packet, err := framed.ReadMsgHeader(nil)
+	if err != nil {
+		return
+	}
+	reply, stream := node.Answer(packet, true)
+	if reply != nil {
+		_, _ = framed.Write(reply)
+	}
+	if stream != nil {
+		stream(t.Context(), conn)
+	}
+}
+
+// says replaces the report of the site on the host shop.
+func (s *otherSite) says(healthy bool, policy report.Policy) {
+	s.version++
+	s.view.Update(func(tx *fleet.Tx) {
+		tx.Put(dnsname.Name(s.zone), "us", &report.Entry{
+			Key: report.Key{Kind: report.KindGslb, UID: "shop"}, Version: s.version, Namespace: s.namespace, Name: "shop", Policy: policy,
+			Hosts: []report.Host{{
+				Name: dnsname.Name(s.host("shop")), Healthy: healthy,
+				Targets: []report.Target{{Addrs: []netip.Addr{netip.MustParseAddr(otherSiteIP)}, Weight: 1}},
+			}},
+		})
+		tx.Advance(report.KindGslb, s.version)
+	})
+}
