@@ -25,7 +25,6 @@ func run(stopping context.Context, m *member.Member, o options) error {
 	var database *geo.File
 	if o.geoIPDatabase != "" {
 		database = geo.NewFile(o.geoIPDatabase, m.Log)
-		compiler.SetDatabase(database.Database())
 		m.Metrics.MustRegister(geoIPMetrics(database)...)
 	}
 	dns, err := server.Listen(server.Config{
@@ -53,17 +52,20 @@ func run(stopping context.Context, m *member.Member, o options) error {
 	group.Go(func() error { return m.Run(ctx) })
 	group.Go(func() error { return dns.Run(ctx) })
 	group.Go(func() error {
+		// The first table waits for the database, while /healthz already answers.
+		if database != nil {
+			database.Load()
+			compiler.SetDatabase(database.Database())
+			group.Go(func() error {
+				database.Follow(ctx, geoIPInterval, compiler.SetDatabase)
+				return nil
+			})
+		}
 		if await(ctx, m.Loaded()) {
 			compiler.Run(ctx)
 		}
 		return nil
 	})
-	if database != nil {
-		group.Go(func() error {
-			database.Follow(ctx, geoIPInterval, compiler.SetDatabase)
-			return nil
-		})
-	}
 	if await(ctx, stopping.Done()) {
 		m.Log.Info("shutting down", "delay", o.shutdownDelay.String())
 		await(ctx, time.After(o.shutdownDelay))

@@ -19,12 +19,8 @@ type File struct {
 	tried os.FileInfo
 }
 
-// NewFile loads path. A file that is missing or corrupt is logged, and tried again when it changes.
-func NewFile(path string, log *slog.Logger) *File {
-	f := &File{path: path, log: log}
-	f.reload()
-	return f
-}
+// NewFile reads nothing yet.
+func NewFile(path string, log *slog.Logger) *File { return &File{path: path, log: log} }
 
 // Database is the last good version, or nil if there has been none.
 func (f *File) Database() *Database { return f.good.Load() }
@@ -42,14 +38,16 @@ func (f *File) Follow(ctx context.Context, interval time.Duration, swapped func(
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			if f.reload() {
+			if f.Load() {
 				swapped(f.Database())
 			}
 		}
 	}
 }
 
-func (f *File) reload() (swapped bool) {
+// Load reads the file if it has changed, which takes seconds for a large one. A file that is missing or corrupt
+// is logged once. Load must not be called during Follow.
+func (f *File) Load() (swapped bool) {
 	info, err := os.Stat(f.path)
 	if err != nil && f.tried == nil && f.Failing() || err == nil && f.tried != nil && sameVersion(f.tried, info) {
 		return false

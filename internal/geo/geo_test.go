@@ -55,6 +55,7 @@ func TestOpenRefusesDamagedFiles(t *testing.T) {
 func TestFileKeepsTheLastGoodVersion(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "geo.mmdb")
 	file := geo.NewFile(path, slog.New(slog.DiscardHandler))
+	require.False(t, file.Load())
 	require.Nil(t, file.Database())
 	require.True(t, file.Failing())
 
