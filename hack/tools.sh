@@ -4,7 +4,7 @@
 #   hack/tools.sh path SET      prints the folder of a set, and installs nothing
 #   hack/tools.sh install SET   fills that folder if it lacks a program
 #
-# SET is cluster, lint or generate. Progress goes to standard error.
+# SET is cluster, node, external-dns, lint or generate. Progress goes to standard error.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -14,7 +14,7 @@ export CGO_ENABLED=0
 say() { echo "==> $*" >&2; }
 
 usage() {
-	echo "usage: $0 path|install cluster|lint|generate" >&2
+	echo "usage: $0 path|install cluster|node|external-dns|lint|generate" >&2
 	exit 2
 }
 
@@ -50,9 +50,9 @@ build() {
 	mv -f "$folder/$3.partial" "$folder/$3"
 }
 
-build_cluster() {
+# build_kubernetes PROGRAM...
+build_kubernetes() {
 	local version major minor stamp="" package program
-	say "Building Kubernetes, etcd and Helm from source. The first time, this takes 15 minutes or more on 2 cores."
 	say "With micromamba on the PATH, they come ready-made in seconds."
 	version=$(pinned tools/kubernetes k8s.io/kubernetes)
 	IFS=. read -r major minor _ <<<"${version#v}"
@@ -60,12 +60,27 @@ build_cluster() {
 	for package in k8s.io/component-base/version k8s.io/client-go/pkg/version; do
 		stamp+=" -X $package.gitVersion=$version -X $package.gitMajor=$major -X $package.gitMinor=$minor"
 	done
-	for program in kube-apiserver kube-controller-manager kubectl; do
+	for program in "$@"; do
 		build tools/kubernetes "k8s.io/kubernetes/cmd/$program" "$program" "$stamp"
 	done
+}
+
+build_cluster() {
+	say "Building Kubernetes, etcd and Helm from source. The first time, this takes 15 minutes or more on 2 cores."
+	build_kubernetes kube-apiserver kube-controller-manager kubectl
 	build tools/etcd go.etcd.io/etcd/server/v3 etcd
 	build tools/helm helm.sh/helm/v4/cmd/helm helm \
 		"-X helm.sh/helm/v4/internal/version.version=$(pinned tools/helm helm.sh/helm/v4)"
+}
+
+build_node() {
+	say "Building the programs of a node from source. The first time, this takes several minutes."
+	build_kubernetes "${programs[@]}"
+}
+
+build_external-dns() {
+	say "Building external-dns from source. The first time, this takes about 10 minutes on 2 cores."
+	GOBIN=$folder go install -ldflags '-s -w' "sigs.k8s.io/external-dns@$release"
 }
 
 build_lint() {
@@ -93,11 +108,23 @@ from_conda() {
 }
 
 (($# == 2)) || usage
+release=
 case $2 in
 cluster)
 	programs=(etcd kube-apiserver kube-controller-manager kubectl helm)
 	packages=(kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm=4 etcd)
 	modules=(tools/kubernetes tools/etcd tools/helm)
+	;;
+node)
+	programs=(kubelet kube-proxy kube-scheduler)
+	packages=(kubernetes-server=1.34 kubernetes-node=1.34)
+	modules=(tools/kubernetes)
+	;;
+external-dns)
+	programs=(external-dns)
+	packages=()
+	modules=()
+	release=$(pinned . sigs.k8s.io/external-dns)
 	;;
 lint)
 	programs=(golangci-lint)
@@ -115,7 +142,7 @@ esac
 
 # The pins are part of the folder's name, so a new pin never meets an old program.
 pins=$({
-	echo "${packages[*]:-}"
+	echo "${packages[*]:-}$release"
 	for module in "${modules[@]}"; do cat "$root/$module/go.mod"; done
 } | cksum | cut -d' ' -f1)
 folder=$cache/$2-$pins

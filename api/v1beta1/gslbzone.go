@@ -18,6 +18,7 @@ type GslbZone struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	// +kubebuilder:default={}
 	// +optional
 	Spec GslbZoneSpec `json:"spec,omitzero"`
 	// +kubebuilder:default={"observedGeneration":-1}

@@ -85,3 +85,11 @@ func TestGslbZoneValidation(t *testing.T) {
 		apply(t, "GslbZone", "name: cloud.example.com", spec, refusal)
 	}
 }
+
+func TestAnApplyCanRemoveTheLastFieldOfAZone(t *testing.T) {
+	for _, spec := range []string{"{drain: [eu]}", "{}"} {
+		object := &unstructured.Unstructured{}
+		require.NoError(t, yaml.Unmarshal([]byte("{apiVersion: portolan.dev/v1beta1, kind: GslbZone, metadata: {name: a.test}, spec: "+spec+"}"), object))
+		require.NoError(t, cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("helm")), spec)
+	}
+}

@@ -53,6 +53,7 @@ spec:
           metadata:
             type: object
           spec:
+            default: {}
             description: GslbZoneSpec describes a zone and the sites that serve it.
               Edits need no restart.
             properties:
