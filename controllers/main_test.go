@@ -41,11 +41,11 @@ func runTests(m *testing.M) (code int, err error) {
 	if cluster, err = testcluster.Start(); err != nil {
 		return 0, err
 	}
-	defer cluster.Stop()
+	defer func() { _ = cluster.Stop() }()
 	if resolver, err = startResolver(); err != nil {
 		return 0, err
 	}
-	defer resolver.server.Shutdown()
+	defer func() { _ = resolver.server.Shutdown() }()
 
 	keyFile = filepath.Join(filepath.Dir(cluster.Kubeconfig), "peer.key")
 	if err := os.WriteFile(keyFile, []byte(base64.StdEncoding.EncodeToString(bytes.Repeat([]byte("test"), 8))), 0o600); err != nil {
