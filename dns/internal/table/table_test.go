@@ -24,7 +24,8 @@ func (m model) exists(name dnsname.Name) bool {
 
 func (m model) answer(name dnsname.Name) (rcode int, addr netip.Addr) {
 	if !m.exists(name) {
-		for name = name.Parent(); !m.exists(name); name = name.Parent() {
+		for !m.exists(name) {
+			name = name.Parent()
 		}
 		if name = "*." + name; !m.exists(name) {
 			return dns.RcodeNameError, addr
