@@ -167,7 +167,9 @@ func TestInPlaceChangesAllOrNothing(t *testing.T) {
 
 	_, _, err = convert("", "--in-place", folder)
 	require.NoError(t, err)
-	unchanged("other.yaml", ".git/c.yaml", "README.md")
+	unchanged("other.yaml", ".git/c.yaml", "README.md", "values.yml")
+	_, _, err = convert("", "--in-place", filepath.Join(folder, "values.yml"))
+	require.NoError(t, err)
 	yamlText, jsonText := read(t, filepath.Join(folder, "a.yaml")), read(t, filepath.Join(folder, "sub/b.json"))
 	assert.Equal(t, strings.Replace(crlf, "k8gb.io", "portolan.dev", 1)+"    whenAllDown: NoAddresses\r\n", yamlText)
 	assert.True(t, json.Valid([]byte(jsonText)))

@@ -65,8 +65,9 @@ func (f *file) convertValues(d *document, opts options) error {
 	if from.Kind != yaml.MappingNode || yamlnode.Get(from, "kind") != nil {
 		return f.locate(d, from, errors.New("not Helm values"))
 	}
-	if f.fromFolder && !opts.inPlace && !opts.values {
-		d.dropped = true
+	// Unasked, this would wipe out the other apps in the values of an umbrella chart.
+	if f.fromFolder && !opts.values {
+		d.dropped = !opts.inPlace
 		f.warn(d, from, k8gb.Finding{Message: "left out: these are Helm values, so convert this file by itself"})
 		return nil
 	}

@@ -17,7 +17,7 @@ import (
 
 const (
 	standardInput = "-"
-	// A parsed tree takes about fifty times the memory of its text.
+	// A parsed tree takes many times the memory of its text.
 	maxInputBytes = 32 << 20
 )
 
