@@ -14,63 +14,65 @@ import (
 
 func (f *fleet) failbackHolds(t *testing.T) {
 	const delay = 6 * time.Second
-	manual, delayed := lab.Failover("manual", "eu", "us", "ap"), lab.Failover("delayed", "eu", "us", "ap")
+	// ap only answers. With the apps, it would rightly take over from us, and hold it, whenever us restarts.
+	manual, delayed := lab.Failover("manual", "eu", "us"), lab.Failover("delayed", "eu", "us")
 	manual.Spec.Strategy.Failback = &v1beta1.Failback{Mode: v1beta1.FailbackManual}
 	delayed.Spec.Strategy.Failback = &v1beta1.Failback{DelaySeconds: int32(delay.Seconds())}
-	f.deleteAfterwards(t, manual, delayed)
+	apps := []lab.App{manual, delayed}
+	f.deleteAfterwards(t, apps...)
 
 	// A first rollout that reaches the standby first holds nobody.
-	require.NoError(t, f.us.CreateApps(t.Context(), manual, delayed))
-	f.expect(t, manual, f.us)
-	f.expect(t, delayed, f.us)
-	for _, site := range at(f.eu, f.ap) {
-		require.NoError(t, site.CreateApps(t.Context(), manual, delayed))
+	require.NoError(t, f.us.CreateApps(t.Context(), apps...))
+	for _, app := range apps {
+		f.expect(t, app, f.us)
 	}
-	for _, app := range []lab.App{manual, delayed} {
+	require.NoError(t, f.eu.CreateApps(t.Context(), apps...))
+	for _, app := range apps {
 		f.expect(t, app, f.eu)
 		expectState(t, f.us, app, "eu", v1beta1.SiteHealthy)
 	}
 
 	f.eu.Kill()
-	for _, app := range []lab.App{manual, delayed} {
+	for _, app := range apps {
 		expectAt(t, at(f.us, f.ap), app, f.us)
 		expectStatus(t, f.us, app.Key(), "a hold", func(status v1beta1.GslbStatus) bool { return len(status.Holds) == 1 })
 	}
 
-	// The site that holds restarts, and then eu comes back with a status that still says Healthy.
-	f.us.Controllers[0].Stop()
-	start(t, f.us.Controllers[0])
-	require.NoError(t, f.eu.StartControlPlane(t.Context()))
-	manualWatch := watchSites(t, f.Sites, manual, f.us)
-	returned := time.Now()
-	require.NoError(t, f.eu.Start(t.Context()))
-	f.expect(t, f.canary, f.eu)
-	require.NoError(t, f.WaitForAnswer(t.Context(), delayed.Host(), f.eu.IngressIP))
-	assert.GreaterOrEqual(t, time.Since(returned), delay)
-	t.Logf("with a delay of %s, eu had its traffic back %s after it was started", delay, since(returned))
-
-	// Only the stored status is left to remember the hold.
-	for _, site := range f.Sites {
-		for _, pod := range site.Nameservers {
-			pod.Kill()
-		}
+	// The site that holds restarts, so that only its stored status remembers.
+	for _, pod := range f.us.Pods() {
+		pod.Stop()
 	}
-	require.NoError(t, f.EachSite(t.Context(), (*lab.Site).StartPortolan))
+	start(t, f.us.Pods()...)
+	expectAt(t, at(f.us, f.ap), manual, f.us)
+
+	// eu comes back with a status that still says Healthy.
+	require.NoError(t, f.eu.StartControlPlane(t.Context()))
+	watch := watchSites(t, f.Sites, manual, f.us)
+	started := time.Now()
+	require.NoError(t, f.eu.Proxy.Start())
+	for _, pod := range f.eu.Pods() {
+		require.NoError(t, pod.Start())
+	}
+	recovered := expectStatus(t, f.us, delayed.Key(), "a hold on a healthy site", func(status v1beta1.GslbStatus) bool {
+		return len(status.Holds) == 1 && status.Holds[0].HealthySince != nil
+	}).Holds[0].HealthySince.Time
+	assert.True(t, recovered.After(started), "the delay must not run while the site is dead")
+	expectAt(t, at(f.ap), delayed, f.eu)
+	assert.GreaterOrEqual(t, time.Since(recovered), delay)
+	t.Logf("with a delay of %s, eu had its traffic back %s after us saw it recover", delay, since(recovered))
+	f.expect(t, delayed, f.eu)
+	held := expectState(t, f.eu, manual, "eu", v1beta1.SiteHeld)
 	f.expect(t, manual, f.us)
-	held := expectState(t, f.ap, manual, "eu", v1beta1.SiteHeld)
-	manualWatch.neverWrong(t)
+	watch.neverWrong(t)
 
 	// A held site serves when no other can, and is still held afterwards.
-	setReady(t, f.ap, false, manual)
-	expectState(t, f.us, manual, "ap", v1beta1.SiteUnhealthy)
 	setReady(t, f.us, false, manual)
 	f.expect(t, manual, f.eu)
 	setReady(t, f.us, true, manual)
 	f.expect(t, manual, f.us)
 
 	require.NotEmpty(t, held.HoldIDs)
-	held = expectState(t, f.ap, manual, "eu", v1beta1.SiteHeld)
-	patchGslb(t, f.ap, manual, lab.Values{"metadata": lab.Values{"annotations": lab.Values{
+	patchGslb(t, f.eu, manual, lab.Values{"metadata": lab.Values{"annotations": lab.Values{
 		v1beta1.AnnotationFailback: strings.Join(held.HoldIDs, ","),
 	}}})
 	f.expect(t, manual, f.eu)

@@ -99,7 +99,7 @@ func (f *fleet) restore(t *testing.T) {
 	require.NoError(t, f.EachSite(t.Context(), (*lab.Site).Start))
 	for _, site := range f.Sites {
 		require.NoError(t, site.SetPeerKeys(t.Context(), f.PeerKey))
-		patchZone(t, site, lab.Values{"peers": site.ZoneValues()["peers"]})
+		patchZone(t, site, lab.Values{"peers": site.ZoneValues()["peers"], "silenceTimeoutSeconds": nil})
 		setReady(t, site, true, f.canary)
 	}
 	f.expectAllReporting(t)

@@ -26,20 +26,20 @@ func (f *fleet) badReports(t *testing.T) {
 		fault, reason string
 		spoil         spoiler
 	}{
-		{"unsigned", "InvalidReport", func(_ string, reply *dns.Msg) [][]byte {
+		{"unsigned", "InvalidReport", func(_ request, reply *dns.Msg) [][]byte {
 			reply.Extra = reply.Extra[:len(reply.Extra)-1]
 			return pack(reply)
 		}},
 		// What a site sends whose clock has jumped since it checked the query.
-		{"bad_time", "ClockSkew", func(mac string, reply *dns.Msg) [][]byte { return sign(f.PeerKey, mac, skew, reply) }},
-		{"bad_signature", "InvalidReport", func(mac string, reply *dns.Msg) [][]byte { return sign(lab.NewPeerKey(), mac, 0, reply) }},
+		{"bad_time", "ClockSkew", func(r request, reply *dns.Msg) [][]byte { return sign(f.PeerKey, r.mac, skew, reply) }},
+		{"bad_signature", "InvalidReport", func(r request, reply *dns.Msg) [][]byte { return sign(lab.NewPeerKey(), r.mac, 0, reply) }},
 		// What a site with a wrong clock answers to a query.
-		{"", "ClockSkew", func(_ string, reply *dns.Msg) [][]byte {
+		{"", "ClockSkew", func(_ request, reply *dns.Msg) [][]byte {
 			signature := reply.IsTsig()
 			reply.Rcode, reply.Answer, signature.Error, signature.MAC, signature.MACSize = dns.RcodeNotAuth, nil, dns.RcodeBadTime, "", 0
 			return pack(reply)
 		}},
-		{"replayed", "InvalidReport", func(_ string, reply *dns.Msg) [][]byte {
+		{"replayed", "InvalidReport", func(_ request, reply *dns.Msg) [][]byte {
 			first := recorded.Load()
 			if first == nil {
 				recorded.Store(reply)
@@ -49,12 +49,16 @@ func (f *fleet) badReports(t *testing.T) {
 			again.Id = reply.Id
 			return pack(again)
 		}},
-		{"oversized", "ReportTooLarge", func(mac string, reply *dns.Msg) [][]byte {
+		{"oversized", "ReportTooLarge", func(r request, reply *dns.Msg) [][]byte {
+			size, fragments := 2000, 1
+			if r.overTCP {
+				size, fragments = 60_000, 80
+			}
 			const moreFollows = "\x01"
-			return sign(f.PeerKey, mac, 0, slices.Repeat([]*dns.Msg{withPayload(reply, moreFollows+strings.Repeat(" ", 60_000))}, 80)...)
+			return sign(f.PeerKey, r.mac, 0, slices.Repeat([]*dns.Msg{withPayload(reply, moreFollows+strings.Repeat(" ", size))}, fragments)...)
 		}},
-		{"malformed", "InvalidReport", func(mac string, reply *dns.Msg) [][]byte {
-			return sign(f.PeerKey, mac, 0, withPayload(reply, "\x00{\"zone\": ["))
+		{"malformed", "InvalidReport", func(r request, reply *dns.Msg) [][]byte {
+			return sign(f.PeerKey, r.mac, 0, withPayload(reply, "\x00{\"zone\": ["))
 		}},
 	}
 
@@ -86,8 +90,14 @@ func (f *fleet) badReports(t *testing.T) {
 	expectAt(t, at(f.us), f.canary, f.us)
 }
 
-// spoiler returns the packets to send in place of a good report. mac is the signature of the query.
-type spoiler func(mac string, reply *dns.Msg) [][]byte
+// spoiler returns the packets to send in place of a good report.
+type spoiler func(r request, reply *dns.Msg) [][]byte
+
+type request struct {
+	// mac is the signature of the query, which that of the reply covers.
+	mac     string
+	overTCP bool
+}
 
 func pack(message *dns.Msg) [][]byte {
 	packet, err := message.Pack()
@@ -180,5 +190,5 @@ func (b *middlebox) exchange(network string, query []byte) [][]byte {
 	if asked.Unpack(query) != nil || reply.Unpack(packet) != nil || asked.IsTsig() == nil || len(reply.Answer) == 0 {
 		return [][]byte{packet}
 	}
-	return (*b.spoil.Load())(asked.IsTsig().MAC, &reply)
+	return (*b.spoil.Load())(request{mac: asked.IsTsig().MAC, overTCP: network == "tcp4"}, &reply)
 }
