@@ -46,10 +46,12 @@ func TestOperator(t *testing.T) {
 		{"an app team needs one namespace only", w.appTeam},
 		{"failback releases a hold", w.failback},
 		{"explain picks for a client", w.explainClient},
+		{"explain walks through a gateway to a probe", w.explainGateway},
 		{"it is a kubectl plugin with completion", w.plugin},
 		{"metrics match the docs, alerts and dashboard", w.metrics},
 		{"every replica serves the status page", w.statusPage},
 		{"doctor finds a broken delegation", w.doctor},
+		{"a drain works without the controller", w.stoppedController},
 		{"a dead site can be drained from another", w.deadSite},
 	} {
 		// Each step leaves the world as it found it only if it passes.
@@ -76,7 +78,7 @@ subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: team}]
 
 func newWorld(t *testing.T) *world {
 	w := &world{parent: startParent(t), shop: lab.Failover("shop", "eu", "us")}
-	w.Lab = labtest.Start(t, lab.Options{SiteValues: func(site *lab.Site) lab.Values {
+	w.Lab = labtest.Start(t, lab.Options{CRDs: []lab.CRDs{lab.GatewayAPI}, SiteValues: func(site *lab.Site) lab.Values {
 		w.parent.delegate(site.Tag, site.DNS.Address().Addr())
 		values := lab.Values{"dnsResolvers": []string{w.parent.address}}
 		if site.Tag == "eu" {

@@ -19,7 +19,7 @@ import (
 func (w *world) syncShop(t *testing.T, drain string) {
 	var gslb v1beta1.Gslb
 	require.NoError(t, w.eu.Client.Get(t.Context(), w.shop.Key(), &gslb))
-	manifest := filepath.Join(t.TempDir(), "gslb.yaml")
+	manifest := filepath.Join(w.admin.home, "gslb.yaml")
 	require.NoError(t, os.WriteFile(manifest, fmt.Appendf(nil, `
 apiVersion: portolan.dev/v1beta1
 kind: Gslb
@@ -132,6 +132,27 @@ func (w *world) failback(t *testing.T) {
 	for _, site := range w.Sites {
 		require.NoError(t, site.DeleteApps(t.Context(), app))
 	}
+}
+
+func (w *world) stoppedController(t *testing.T) {
+	w.awaitCalm(t)
+	for _, pod := range w.eu.Controllers {
+		pod.Stop()
+	}
+	// Backdating the Lease saves waiting for it to age.
+	_, err := w.eu.Kubectl(t.Context(), "-n", lab.Namespace, "patch", "lease", "portolan-controller", "--type", "merge",
+		"-p", `{"spec":{"renewTime":"2020-01-01T12:00:00.000000Z"}}`)
+	require.NoError(t, err)
+
+	w.admin.expect(t, 0, "status -A", `controller stopped at 2020`)
+	w.admin.expect(t, 3, "doctor --dns-resolvers "+w.parent.address, `✗ controller +it stopped`)
+	w.admin.expect(t, 4, "drain shop -n apps --yes", `--force`)
+	w.admin.expect(t, 0, "drain shop -n apps --yes --force", `\? this site's status cannot show it`, `✓ the nameserver of us`)
+	w.answersNow(t, w.shop, w.us)
+	w.admin.expect(t, 0, "undrain shop -n apps --yes")
+	w.answersNow(t, w.shop, w.eu)
+	require.NoError(t, w.eu.StartPortolan(t.Context()))
+	w.admin.await(t, `✓ controller`, "doctor --dns-resolvers "+w.parent.address)
 }
 
 func (w *world) deadSite(t *testing.T) {

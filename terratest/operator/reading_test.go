@@ -76,6 +76,31 @@ func (w *world) explainClient(t *testing.T) {
 	}
 }
 
+func (w *world) explainGateway(t *testing.T) {
+	const explain = "explain api.cloud.example.com"
+	kubectl := func(line string) {
+		_, err := w.eu.Kubectl(t.Context(), strings.Fields(line)...)
+		require.NoError(t, err)
+	}
+	require.NoError(t, w.eu.ApplyFiles(t.Context(), w.Example("app.yaml"), w.Example("httproute.yaml")))
+	w.admin.await(t, `✓ HTTPRoute shop/api`, explain)
+	w.admin.expect(t, 0, explain, `Gateway shop/public: listener http`, `✓ Service shop/web port 80: 1 of 1`)
+
+	// Someone who may read nothing but the Gslb still gets what its status says.
+	kubectl("-n shop create role gslbs --verb get,list --resource gslbs.portolan.dev")
+	kubectl("-n shop create rolebinding gslbs --role gslbs --user viewer")
+	w.admin.await(t, `Path from the status only`, explain+" --as viewer -n shop")
+	w.admin.expect(t, 0, explain+" --as viewer -n shop", `\? Service shop/web port 80: you may not read it`, `from eu`)
+	w.admin.expect(t, 1, explain+" --as viewer", `name yours with -n`)
+
+	kubectl(`-n shop patch gslbs.portolan.dev api --type merge -p {"spec":{"probe":{"tcp":{"port":8099},"intervalSeconds":1}}}`)
+	w.admin.await(t, `✗ Address `+w.eu.GatewayIP.String()+`: fails the probe \(tcp port 8099`, explain)
+	kubectl("-n shop delete httproute api")
+	w.admin.await(t, `eu +out +Withdrawn`, explain)
+	w.admin.expect(t, 3, explain, `✗ HTTPRoute shop/api: .*does not exist`, `no address`)
+	kubectl("-n shop delete gslbs.portolan.dev api")
+}
+
 func (w *world) plugin(t *testing.T) {
 	for _, name := range []string{"kubectl-portolan", "kubectl_complete-portolan"} {
 		require.NoError(t, os.Symlink(w.Portolan, filepath.Join(w.admin.home, name)))

@@ -54,7 +54,7 @@ type answer struct {
 	Type      string       `json:"type,omitempty"`
 	Client    string       `json:"client,omitempty"`
 	Addresses []string     `json:"addresses,omitempty"`
-	Sites     []geotag.Tag `json:"sites"`
+	Sites     []geotag.Tag `json:"sites,omitempty"`
 	Basis     string       `json:"basis"`
 }
 

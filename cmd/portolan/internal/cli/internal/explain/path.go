@@ -98,7 +98,7 @@ func (w walker) route(server v1beta1.Server) step {
 	}
 
 	if problem != nil && problem.Reason == evaluate.ReasonReadFailed {
-		s.Steps = append(s.Steps, step{Kind: "Gateway", Name: "and route", Result: markUnknown, Detail: "what follows is from the status; " + problem.Message})
+		s.Steps = append(s.Steps, step{Kind: "Path", Name: "from the status only", Result: markUnknown, Detail: problem.Message})
 	}
 	for _, link := range found.Via {
 		s.Steps = append(s.Steps, step{Kind: link.Kind.Kind, Name: strings.TrimPrefix(link.Namespace+"/"+link.Name, "/"), Detail: link.Note})

@@ -97,7 +97,7 @@ func planDrain(s *scope, named geotag.Tag) (*plan, error) {
 
 	var last, unknown []string
 	for _, host := range s.hosts {
-		if !host.IsDecided() {
+		if host = s.withLocalDrains(host); !host.IsDecided() {
 			unknown = append(unknown, string(host.Name))
 		} else if canServe(host.Decision) && !canServe(p.after(host)) {
 			last = append(last, string(host.Name))
@@ -113,6 +113,22 @@ func planDrain(s *scope, named geotag.Tag) (*plan, error) {
 		p.dangers = append(p.dangers, "with the controller stopped, no status says whether another site is healthy now")
 	}
 	return p, nil
+}
+
+// withLocalDrains adds the drains that this site's objects ask for, which the status may not show yet.
+func (s *scope) withLocalDrains(host steered.Host) steered.Host {
+	drained, _ := site.Drain(host.Gslb.Spec.Drain, host.Gslb.Annotations)
+	if z := ask.ZoneOf(s.zones, host.Name); z != nil {
+		ofZone, _ := site.Drain(z.Spec.Drain, z.Annotations)
+		drained = append(drained, ofZone...)
+	}
+	host.Sites = slices.Clone(host.Sites)
+	for i, v := range host.Sites {
+		if slices.Contains(drained, v.Site) {
+			host.Sites[i].DrainedBy = append(slices.Clone(v.DrainedBy), host.Self())
+		}
+	}
+	return host
 }
 
 func canServe(d steering.Decision) bool {

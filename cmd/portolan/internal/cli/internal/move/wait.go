@@ -46,7 +46,7 @@ type finding struct {
 func (m *mover) wait(ctx context.Context, p *plan) error {
 	ctx, cancel := context.WithTimeout(ctx, m.timeout)
 	defer cancel()
-	findings := []finding{{lags, "this site's status could not be read again"}}
+	findings := []finding{{lags, "no check finished in time"}}
 	lagging := func(f finding) bool { return f.standing == lags }
 	for ctx.Err() == nil && slices.ContainsFunc(findings, lagging) {
 		s, err := readScope(ctx, m.cluster, m.target)
