@@ -73,9 +73,8 @@ func (c *Cache) poke() {
 
 // Run keeps the stores current until ctx ends.
 func (c *Cache) Run(ctx context.Context) error {
-	definitions := newStore(definitionKind(), Scope{})
-	definitions.Subscribe(func(Update) { c.poke() })
-	watches := map[*Store]*runningWatch{definitions: c.start(ctx, definitions, definitionResource())}
+	kinds := catalog{cache: c, stores: map[string]*Store{}}
+	watches := map[*Store]*runningWatch{}
 	defer func() {
 		for _, watch := range watches {
 			watch.stop()
@@ -88,7 +87,7 @@ func (c *Cache) Run(ctx context.Context) error {
 		case <-c.wake:
 		}
 		for _, store := range c.allStores() {
-			resource, served, err := locate(store.kind, definitions)
+			resource, served, err := kinds.locate(store.kind)
 			running := watches[store]
 			if err != nil {
 				store.fail(err)

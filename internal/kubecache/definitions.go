@@ -1,7 +1,9 @@
 package kubecache
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,7 +20,6 @@ type definition struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		Group    string
 		Names    struct{ Kind, Plural string }
 		Versions []definedVersion
 	}
@@ -38,41 +39,67 @@ func (d *definition) DeepCopyObject() runtime.Object {
 	return &clone
 }
 
-func definitionKind() refresolver.Kind {
-	return refresolver.Kind{
-		GroupKind: schema.GroupKind{Group: definitionResource().Group, Kind: "CustomResourceDefinition"},
-		New:       func() refresolver.Object { return &definition{} },
-		Trim:      func(object refresolver.Object) { object.SetAnnotations(nil) },
+// catalog knows where the cluster serves a kind. It reads the CRDs, since discovery lags behind them and cannot be
+// watched. All CRDs together can be hundreds of megabytes, so it reads their names, and in full only those of the
+// groups that are asked for.
+type catalog struct {
+	cache *Cache
+	// stores has the store of each CRD by name, and under "" that of all their names.
+	stores map[string]*Store
+}
+
+func definitionGroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+}
+
+func dropAnnotations(object refresolver.Object) { object.SetAnnotations(nil) }
+
+func (c catalog) store(name string) *Store {
+	if c.stores[name] == nil {
+		kind := refresolver.Kind{
+			GroupKind: definitionGroupKind(), Versions: []string{"v1"}, Trim: dropAnnotations,
+			New: func() refresolver.Object { return &definition{} },
+		}
+		if name == "" {
+			kind.New = func() refresolver.Object { return &metav1.PartialObjectMetadata{} }
+		}
+		c.stores[name] = c.cache.Store(kind, Scope{Name: name})
+		c.stores[name].Subscribe(func(Update) { c.cache.poke() })
 	}
+	return c.stores[name]
 }
 
-func definitionResource() schema.GroupVersionResource {
-	return schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-}
-
-// locate finds where the cluster serves a kind. It reads the CRDs, since discovery lags behind them
-// and cannot be watched.
-func locate(kind refresolver.Kind, definitions *Store) (resource schema.GroupVersionResource, served bool, err error) {
+func (c catalog) locate(kind refresolver.Kind) (resource schema.GroupVersionResource, served bool, err error) {
 	for _, version := range kind.Versions {
-		if scheme.Scheme.Recognizes(kind.WithVersion(version)) {
+		if kind.GroupKind == definitionGroupKind() || scheme.Scheme.Recognizes(kind.WithVersion(version)) {
 			resource, _ = meta.UnsafeGuessKindToResource(kind.WithVersion(version))
 			return resource, true, nil
 		}
 	}
-	all, err := definitions.List("", labels.Everything())
-	if err != nil {
+	crd, err := c.definitionOf(kind.GroupKind)
+	if crd == nil {
 		return resource, false, err
 	}
-	for _, object := range all {
-		crd := object.(*definition)
-		if crd.Spec.Group != kind.Group || crd.Spec.Names.Kind != kind.Kind || !meta.IsStatusConditionTrue(crd.Status.Conditions, "Established") {
-			continue
-		}
-		for _, version := range kind.Versions {
-			if slices.Contains(crd.Spec.Versions, definedVersion{Name: version, Served: true}) {
-				return schema.GroupVersionResource{Group: kind.Group, Version: version, Resource: crd.Spec.Names.Plural}, true, nil
-			}
+	for _, version := range kind.Versions {
+		if slices.Contains(crd.Spec.Versions, definedVersion{Name: version, Served: true}) {
+			return schema.GroupVersionResource{Group: kind.Group, Version: version, Resource: crd.Spec.Names.Plural}, true, nil
 		}
 	}
 	return resource, false, nil
+}
+
+// definitionOf returns nil and no error only when every CRD of the group has been read and none is of the kind.
+func (c catalog) definitionOf(kind schema.GroupKind) (*definition, error) {
+	all, unread := c.store("").List("", labels.Everything())
+	for _, named := range all {
+		if _, group, _ := strings.Cut(named.GetName(), "."); group != kind.Group {
+			continue
+		}
+		object, err := c.store(named.GetName()).Get("", named.GetName())
+		unread = cmp.Or(unread, err)
+		if crd, ok := object.(*definition); ok && crd.Spec.Names.Kind == kind.Kind && meta.IsStatusConditionTrue(crd.Status.Conditions, "Established") {
+			return crd, nil
+		}
+	}
+	return nil, unread
 }
