@@ -19,7 +19,9 @@ import (
 	"portolan.dev/portolan/chart"
 )
 
-const fieldManager = "portolan-install-crds"
+// fieldManager is Helm's own. Helm 4 applies a chart's CRDs at each install, and under any other name our
+// fields would conflict with a later install of this chart, or of external-dns's.
+const fieldManager = "helm"
 
 //go:embed dnsendpoints.yaml
 var dnsEndpointCRD []byte
@@ -39,7 +41,7 @@ func install(ctx context.Context, client dynamic.Interface, dnsEndpoint bool, ou
 		if err != nil {
 			return err
 		}
-		// Forced, because Helm owns the fields from the first install.
+		// Forced, because another tool may have made the first install.
 		if err := apply(ctx, crds, crd, true, out); err != nil {
 			return err
 		}

@@ -2,10 +2,12 @@ package crds
 
 import (
 	"bytes"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"portolan.dev/portolan/chart"
 	"portolan.dev/portolan/internal/testcluster"
 )
 
@@ -87,6 +90,23 @@ func TestInstallWithTheRightsOfTheHook(t *testing.T) {
 	after, err := get(dnsEndpoints)
 	require.NoError(t, err)
 	assert.Equal(t, theirs.Spec, after.Spec, "an existing DNSEndpoint CRD is left alone")
+
+	requireHelmInstallsAnotherVersion(t)
+}
+
+// As it does when a later release is installed after an uninstall, which left the CRDs behind.
+func requireHelmInstallsAnotherVersion(t *testing.T) {
+	manifest, err := fs.ReadFile(chart.CRDs(), "portolan/crds/portolan.dev_gslbs.yaml")
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, fstest.MapFS{
+		"Chart.yaml":      {Data: []byte("{apiVersion: v2, name: later, version: 1.0.0}")},
+		"crds/gslbs.yaml": {Data: bytes.Replace(manifest, []byte("name: Age"), []byte("name: Created"), 1)},
+	}))
+	helm := exec.CommandContext(t.Context(), filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "helm"), "install", "later", dir)
+	helm.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + cluster.Kubeconfig}
+	output, err := helm.CombinedOutput()
+	require.NoError(t, err, "%s", output)
 }
 
 func TestDNSEndpointCRDIsThatOfExternalDNS(t *testing.T) {
