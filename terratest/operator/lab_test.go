@@ -53,6 +53,7 @@ func TestOperator(t *testing.T) {
 		{"doctor finds a broken delegation", w.doctor},
 		{"a drain works without the controller", w.stoppedController},
 		{"a dead site can be drained from another", w.deadSite},
+		{"doctor checks k8gb's Gslbs and the CRDs", w.doctorOnCRDs},
 	} {
 		// Each step leaves the world as it found it only if it passes.
 		if !t.Run(step.name, step.run) {

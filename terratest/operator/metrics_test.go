@@ -50,7 +50,9 @@ type query struct{ Expr, LegendFormat string }
 func dashboardQueries(t *testing.T) (panels, variables []query) {
 	var dashboard struct {
 		Panels     []struct{ Targets []query }
-		Templating struct{ List []struct{ Type, Query string } }
+		Templating struct {
+			List []struct{ Type, Query string }
+		}
 	}
 	require.NoError(t, json.Unmarshal(read(t, dashboardFile), &dashboard))
 	for _, panel := range dashboard.Panels {

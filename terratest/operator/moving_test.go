@@ -160,7 +160,7 @@ func (w *world) deadSite(t *testing.T) {
 	w.awaitCalm(t)
 	require.NoError(t, w.Link("us", "eu").Set(link.Fault{Cut: true}))
 	require.NoError(t, w.us.WaitForAnswer(t.Context(), w.shop.Host(), w.us.IngressIP))
-	w.admin.expect(t, 5, "drain shop -n apps --site us --yes --timeout 8s", `✗ `, `the change stands`)
+	w.admin.expect(t, 5, "drain shop -n apps --site us --yes --timeout 3s", `✗ `, `the change stands`)
 	require.NoError(t, w.Link("us", "eu").Set(link.Fault{}))
 	w.admin.expect(t, 0, "undrain shop -n apps --site us --yes", `All sites agree`)
 

@@ -148,6 +148,8 @@ func (w *world) doctor(t *testing.T) {
 		`✗ delegation .*without gslb-ns-us`, `cloud.example.com. 30 IN NS `+nameserverOf("us"))
 	w.admin.expect(t, 3, doctor+" -o json", `"result": "Failed"`)
 	w.parent.delegate("eu", eu)
+	w.parent.delegate("us", w.us.Address(20))
+	w.admin.expect(t, 3, doctor, `✗ glue .*`+w.us.Address(20).String()+`, which does not serve the zone`)
 	w.parent.delegate("us", w.us.DNS.Address().Addr())
 
 	onlyUS, onlyEU := lab.RoundRobin("only-us"), lab.RoundRobin("only-eu")
@@ -163,4 +165,26 @@ func (w *world) doctor(t *testing.T) {
 	w.admin.await(t, `! keys +us gives no signed report`, doctor)
 	require.NoError(t, w.us.SetPeerKeys(t.Context(), w.PeerKey))
 	w.admin.await(t, `(?s)✓ peers.*✓ coverage`, doctor)
+}
+
+// doctorOnCRDs leaves us without Portolan's API, so it comes last.
+func (w *world) doctorOnCRDs(t *testing.T) {
+	doctor := "doctor --dns-resolvers " + w.parent.address
+	require.NoError(t, w.us.ApplyFiles(t.Context(), filepath.Join(w.Root, "chart/portolan/files/k8gb/k8gb.io_gslbs.yaml")))
+	labtest.Eventually(t, func() error {
+		return w.us.Apply(t.Context(), `
+apiVersion: k8gb.io/v1beta1
+kind: Gslb
+metadata: {name: old, namespace: apps}
+spec:
+  resourceRef: {apiVersion: networking.k8s.io/v1, kind: Ingress, name: web, namespace: other}
+  strategy: {type: roundRobin}
+`)
+	})
+	w.adminUS.await(t, `! k8gb +Portolan cannot serve Gslb apps/old`, doctor)
+
+	_, err := w.us.Kubectl(t.Context(), "delete", "crd", "gslbs.portolan.dev", "--wait=false")
+	require.NoError(t, err)
+	w.adminUS.await(t, `(?s)✗ crds.*! k8gb`, doctor)
+	w.adminUS.expect(t, 1, "status", `does not serve portolan.dev`)
 }

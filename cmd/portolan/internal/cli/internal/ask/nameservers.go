@@ -24,6 +24,14 @@ func (n Nameserver) IsDown() bool {
 	return n.Peer != nil && (n.Peer.State == v1beta1.PeerSilent || n.Peer.State == v1beta1.PeerLost)
 }
 
+// Port is the one that the site is asked on.
+func (n Nameserver) Port() uint16 {
+	if len(n.Addrs) == 0 {
+		return dnsPort
+	}
+	return n.Addrs[0].Port()
+}
+
 // Nameservers lists this site's nameserver and then its peers', from the status of a zone.
 func Nameservers(z *v1beta1.GslbZone) []Nameserver {
 	if z.Status.GeoTag == "" {

@@ -139,12 +139,17 @@ func (d *doctor) list(items []string) string {
 }
 
 func (d *doctor) run(ctx context.Context) error {
-	if installed, err := d.checkCRDs(); !installed {
+	installed, err := d.checkCRDs()
+	if err != nil {
 		return err
+	}
+	// This one matters most before Portolan is installed.
+	d.checkK8gb(ctx)
+	if !installed {
+		return nil
 	}
 	d.checkController(ctx)
 	gslbs := d.checkGslbs(ctx)
-	d.checkK8gb(ctx)
 
 	zones, allowed, err := d.cluster.Zones(ctx)
 	switch {

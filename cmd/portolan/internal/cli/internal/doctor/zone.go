@@ -77,22 +77,19 @@ func (d *doctor) checkDelegation(ctx context.Context, config *zone.Zone, own *v1
 			continue
 		}
 		want := parent.Expected{Zone: config.Name, Nameservers: config.Nameservers(), Own: name, Addresses: site.Addrs(own.Addresses)}
-		known := want.Addresses
+		glue := glueRecords(name, config.NameserverTTL, want.Addresses)
 		if server.Peer != nil {
-			// A peer may be asked over a private link, so its glue need only be there, and the same at each server.
-			want.Addresses, known = referrals[0].Glue[name], nil
-			for _, addr := range server.Addrs {
-				known = append(known, addr.Addr())
-			}
+			// This site may reach a peer over a private link, so only the peer knows its right glue.
+			want.Addresses = referrals[0].Glue[name]
+			glue = []string{fmt.Sprintf("; and the address of %s, which portolan doctor prints at site %s", name.FQDN(), server.Site)}
 		}
-		glue := glueRecords(name, config.NameserverTTL, known)
 		switch verdict := parent.Judge(want, referrals); verdict.Reason {
 		case parent.NotDelegated, parent.NameserverMissing:
 			absent, differs = append(absent, glue...), verdict.Message
 		case parent.GlueMissing, parent.GlueDiffers:
 			d.note("glue", failed, verdict.Message, append([]string{how}, glue...)...)
 		default:
-			d.checkGlue(server, name, want.Addresses, known)
+			d.checkGlue(ctx, config.Name, name, server, want.Addresses)
 			if verdict.Reason == parent.NameserversDiffer {
 				differs = cmp.Or(differs, verdict.Message)
 			}
@@ -108,18 +105,26 @@ func (d *doctor) checkDelegation(ctx context.Context, config *zone.Zone, own *v1
 	}
 }
 
-func (d *doctor) checkGlue(server ask.Nameserver, name dnsname.Name, glue, asked []netip.Addr) {
-	if len(asked) > 0 && !slices.ContainsFunc(glue, func(addr netip.Addr) bool { return slices.Contains(asked, addr) }) {
-		d.note("glue", warning, fmt.Sprintf("the parent has %s at %s, but this site reaches it at %s", name, ask.Words(glue), ask.Words(asked)),
-			fmt.Sprintf("nothing, if that is a private link; portolan doctor at site %s says whether the glue is right", server.Site))
-		return
+// checkGlue asks at the addresses of a peer that only resolvers use. checkNameservers covers the others.
+func (d *doctor) checkGlue(ctx context.Context, apex, name dnsname.Name, server ask.Nameserver, glue []netip.Addr) {
+	for _, addr := range glue {
+		if server.Peer == nil || server.IsDown() || slices.ContainsFunc(server.Addrs, func(asked netip.AddrPort) bool { return asked.Addr() == addr }) {
+			continue
+		}
+		for _, network := range []string{"udp", "tcp"} {
+			if err := askSOA(ctx, netip.AddrPortFrom(addr, server.Port()), apex, network); err != nil {
+				d.note("glue", failed, fmt.Sprintf("the parent has %s at %s, which does not serve the zone: %v", name, addr, err),
+					fmt.Sprintf("run portolan doctor at site %s, which prints the right record", server.Site))
+				return
+			}
+		}
 	}
 	d.note("glue", ok, fmt.Sprintf("the parent has %s at %s", name, ask.Words(glue)))
 }
 
 func glueRecords(name dnsname.Name, ttl uint32, addrs []netip.Addr) []string {
 	if len(addrs) == 0 {
-		return []string{fmt.Sprintf("%s %d IN A <the address of that site's nameserver>", name.FQDN(), ttl)}
+		return []string{fmt.Sprintf("%s %d IN A <its address, once it has one>", name.FQDN(), ttl)}
 	}
 	var records []string
 	for _, addr := range addrs {

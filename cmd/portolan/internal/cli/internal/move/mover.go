@@ -87,7 +87,7 @@ func (m *mover) run(ctx context.Context) error {
 		m.out.Linef("The change is made.")
 	}
 	// It waits with nothing to change too, so that a script can run the command again after a timeout.
-	if m.timeout > 0 {
+	if m.timeout > 0 && (len(p.edits) > 0 || len(p.obstacles) == 0) {
 		if err := m.wait(ctx, p); err != nil {
 			return err
 		}

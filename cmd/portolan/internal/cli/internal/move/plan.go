@@ -230,7 +230,7 @@ func planFailback(s *scope, named geotag.Tag) (*plan, error) {
 			return nil, err
 		}
 	}
-	p := &plan{unchanged: fmt.Sprintf("%s has no hold to release", s)}
+	p := &plan{unchanged: fmt.Sprintf("%s has no hold to release on a healthy site", s)}
 	var released []string
 	var sites []geotag.Tag
 	var gslbs []*v1beta1.Gslb

@@ -87,16 +87,15 @@ func survey(ctx context.Context, s *scope, p *plan) []finding {
 		return []finding{{unaskable, "there is no host to ask the nameservers for"}}
 	}
 	findings := []finding{{agrees, "this site's status is up to date"}}
-	if i := slices.IndexFunc(hosts, func(host steered.Host) bool { return !p.isShown(host) }); i >= 0 {
-		if s.staleness == "" {
-			words := fmt.Sprintf("this site's status does not show it for %s: is the controller running?", hosts[i].Name)
-			if len(s.zones) == 0 {
-				words += " The GslbZone, which you may not read, can drain the site too."
-			}
-			return []finding{{lags, words}}
-		}
+	if s.staleness != "" {
 		// The nameservers read the annotation themselves.
 		findings[0] = finding{unaskable, "this site's status cannot show it while the controller is stopped"}
+	} else if i := slices.IndexFunc(hosts, func(host steered.Host) bool { return !p.isShown(host) }); i >= 0 {
+		words := fmt.Sprintf("this site's status does not show it for %s: is the controller running?", hosts[i].Name)
+		if len(s.zones) == 0 {
+			words += " The GslbZone, which you may not read, can drain the site too."
+		}
+		return []finding{{lags, words}}
 	}
 	if len(s.zones) == 0 {
 		return append(findings, finding{unaskable, "the nameservers cannot be asked: their addresses are in the GslbZone, which you may not read"})
