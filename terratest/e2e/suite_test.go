@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/gruntwork-io/terratest/modules/helm"
-	"github.com/gruntwork-io/terratest/modules/k8s"
 	"github.com/miekg/dns"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -82,26 +81,28 @@ func (e environment) upgrade(t *testing.T) {
 				return errors.Join(err, same(len(old.Items), 0))
 			})
 		}
-		killed := e.eu.awaitLeader(t, "")
-		e.eu.kubectl(t, ownNamespace, "delete", "pod", killed, "--force", "--grace-period=0")
-		e.eu.awaitLeader(t, killed)
+		// Deleting the pod would let it hand the Lease over. A crash does not.
+		holder, pod := e.eu.awaitLeader(t, "")
+		e.eu.kubectl(t, ownNamespace, "debug", pod, "--profile=restricted", "--target=controller", "--image="+e.appImage, "--arguments-only", "--", "crash")
+		e.eu.awaitLeader(t, holder)
 	})
 }
 
-// awaitLeader returns the name of the running pod that holds the Lease, once that is not the former one.
-func (s *site) awaitLeader(t *testing.T, former string) (pod string) {
+// awaitLeader returns the holder of the Lease and its pod, once the holder is not the former one.
+func (s *site) awaitLeader(t *testing.T, former string) (holder, pod string) {
 	await(t, "a controller leads at "+s.tag, func() error {
 		lease, err := s.client.CoordinationV1().Leases(ownNamespace).Get(t.Context(), "portolan-controller", metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
-		if pod, _, _ = strings.Cut(*lease.Spec.HolderIdentity, "_"); pod == "" || pod == former {
-			return fmt.Errorf("the holder is %q", pod)
+		if holder = *lease.Spec.HolderIdentity; holder == "" || holder == former {
+			return fmt.Errorf("the holder is %q", holder)
 		}
+		pod, _, _ = strings.Cut(holder, "_")
 		_, err = s.client.CoreV1().Pods(ownNamespace).Get(t.Context(), pod, metav1.GetOptions{})
 		return err
 	})
-	return pod
+	return holder, pod
 }
 
 func (e environment) uninstallOwner(t *testing.T) {
@@ -117,8 +118,8 @@ func (e environment) uninstallOwner(t *testing.T) {
 	_, err = helm.RunHelmCommandAndGetOutputE(t, leaving.helm(), "uninstall", release, "--wait", "--timeout", patience.String())
 	require.NoError(t, err)
 	await(t, "no pod of "+leaving.tag+" is left", func() error {
-		pods, err := k8s.ListPodsE(t, leaving.in(ownNamespace), metav1.ListOptions{})
-		return errors.Join(err, same(len(pods), 0))
+		pods, err := leaving.client.CoreV1().Pods(ownNamespace).List(t.Context(), metav1.ListOptions{})
+		return errors.Join(err, same(len(pods.Items), 0))
 	})
 	assert.NoError(t, answers(e.parent, zoneName, dns.TypeNS, nameservers))
 	await(t, "HTTP reaches "+staying.tag, func() error { return e.servedBy(staying) })

@@ -1,5 +1,6 @@
 // Command standin is the one program of the end-to-end clusters that is not under test. With no argument it is
 // a pod's pause container; with `serve TEXT` it is an app that answers every HTTP request with TEXT.
+// With `crash`, as an ephemeral container, it aborts the process of the container that it targets.
 package main
 
 import (
@@ -13,6 +14,13 @@ import (
 )
 
 func main() {
+	if len(os.Args) == 2 && os.Args[1] == "crash" {
+		// The first process of a container is deaf to SIGKILL from inside it.
+		if err := syscall.Kill(1, syscall.SIGABRT); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	if len(os.Args) == 3 && os.Args[1] == "serve" {
 		go func() {
 			log.Fatal(http.ListenAndServe(":8080", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
