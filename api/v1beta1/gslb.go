@@ -62,6 +62,7 @@ type GslbSpec struct {
 	Hosts []string `json:"hosts,omitempty"`
 	// Aliases maps a name in a GslbZone to the host of the route that is a CNAME to that name.
 	// +kubebuilder:validation:MaxProperties=250
+	// +mapType=atomic
 	// +optional
 	Aliases map[string]string `json:"aliases,omitempty"`
 	// ExposedAddresses are IPs or hostnames to publish in place of those found, as behind NAT or a CDN.
@@ -100,6 +101,7 @@ const (
 )
 
 // IngressSpec is the spec of a generated Ingress.
+// +structType=atomic
 type IngressSpec struct {
 	// IngressClassName names the IngressClass.
 	// +optional

@@ -37,6 +37,7 @@ type Probe struct {
 //
 // +kubebuilder:validation:XValidation:rule="(has(self.scheme) && self.scheme == 'HTTPS') || (!has(self.caBundle) && (!has(self.insecureSkipVerify) || !self.insecureSkipVerify))",message="caBundle and insecureSkipVerify need scheme HTTPS"
 // +kubebuilder:validation:XValidation:rule="!has(self.caBundle) || !has(self.insecureSkipVerify) || !self.insecureSkipVerify",message="set caBundle or insecureSkipVerify, not both"
+// +structType=atomic
 type HTTPProbe struct {
 	// Scheme is HTTP (the default) or HTTPS.
 	// +kubebuilder:validation:Enum=HTTP;HTTPS

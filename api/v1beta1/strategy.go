@@ -25,6 +25,7 @@ type Strategy struct {
 	// Weight gives each site its share of roundRobin. Sites not listed weigh 0.
 	// +kubebuilder:validation:MaxProperties=64
 	// +kubebuilder:validation:XValidation:rule="self.all(tag, tag.matches('^[A-Za-z0-9-]{1,50}$'))",message="the keys of weight are geo tags: letters, digits and hyphens"
+	// +mapType=atomic
 	// +optional
 	Weight map[string]Weight `json:"weight,omitempty"`
 	// Sticky makes a client subnet keep its site. It needs weights.
@@ -74,6 +75,7 @@ const (
 // Failback says when a recovered site gets its traffic back. Holding a site needs the peer key.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.mode) || self.mode != 'Manual' || !has(self.delaySeconds) || self.delaySeconds == 0",message="delaySeconds works with mode Automatic only"
+// +structType=atomic
 type Failback struct {
 	// Mode is Automatic (the default), or Manual: the site stays out until its hold is released.
 	// +optional

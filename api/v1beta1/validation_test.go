@@ -93,3 +93,23 @@ func TestAnApplyCanRemoveTheLastFieldOfAZone(t *testing.T) {
 		require.NoError(t, cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("helm")), spec)
 	}
 }
+
+// An object that a server-side apply empties becomes null, and is refused, unless it is atomic.
+func TestAnApplyCanEmptyEachPartOfAGslb(t *testing.T) {
+	const ref, plain = "resourceRef: {kind: Ingress, name: a}, ", ", strategy: {type: roundRobin}"
+	const embedded, failover = "ingress: {rules: [{host: a.test}]}", "strategy: {type: failover, primaryGeoTag: eu, "
+	for name, specs := range map[string][2]string{
+		"http":      {ref + "probe: {http: {path: /up}}" + plain, ref + "probe: {http: {}}" + plain},
+		"failback":  {ref + failover + "failback: {mode: Manual}}", ref + failover + "failback: {}}"},
+		"weight":    {ref + "strategy: {type: roundRobin, weight: {eu: 1}}", ref + "strategy: {type: roundRobin, weight: {}}"},
+		"aliases":   {ref + "aliases: {a.test: b.test}" + plain, ref + "aliases: {}" + plain},
+		"ingress":   {embedded + plain, ref + "ingress: {}" + plain},
+		"reference": {ref + embedded + plain, "resourceRef: {}, " + embedded + plain},
+	} {
+		for _, spec := range specs {
+			object := &unstructured.Unstructured{}
+			require.NoError(t, yaml.Unmarshal([]byte("{apiVersion: portolan.dev/v1beta1, kind: Gslb, metadata: {namespace: default, name: "+name+"}, spec: {"+spec+"}}"), object))
+			assert.NoError(t, cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("flux")), spec)
+		}
+	}
+}

@@ -76,6 +76,7 @@ spec:
                   route that is a CNAME to that name.
                 maxProperties: 250
                 type: object
+                x-kubernetes-map-type: atomic
               drain:
                 description: Drain lists the sites to take out for these hosts.
                 items:
@@ -346,6 +347,7 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+                x-kubernetes-map-type: atomic
               minReadyEndpoints:
                 description: MinReadyEndpoints is the number of ready endpoints that
                   makes a Service healthy. Default 1.
@@ -409,6 +411,7 @@ spec:
                         - HTTPS
                         type: string
                     type: object
+                    x-kubernetes-map-type: atomic
                     x-kubernetes-validations:
                     - message: caBundle and insecureSkipVerify need scheme HTTPS
                       rule: (has(self.scheme) && self.scheme == 'HTTPS') || (!has(self.caBundle)
@@ -768,6 +771,7 @@ spec:
                         - Manual
                         type: string
                     type: object
+                    x-kubernetes-map-type: atomic
                     x-kubernetes-validations:
                     - message: delaySeconds works with mode Automatic only
                       rule: '!has(self.mode) || self.mode != ''Manual'' || !has(self.delaySeconds)
@@ -820,6 +824,7 @@ spec:
                       not listed weigh 0.
                     maxProperties: 64
                     type: object
+                    x-kubernetes-map-type: atomic
                     x-kubernetes-validations:
                     - message: 'the keys of weight are geo tags: letters, digits and
                         hyphens'
