@@ -51,7 +51,8 @@ func staysOnGslb(key string) bool {
 	switch domain {
 	case "portolan.dev", "k8gb.io", "k8gb.absa.oss",
 		"kubectl.kubernetes.io", "config.kubernetes.io", "internal.config.kubernetes.io", "config.k8s.io",
-		"helm.sh", "meta.helm.sh", "argocd.argoproj.io", "fluxcd.io", "kapp.k14s.io":
+		"helm.sh", "meta.helm.sh", "argocd.argoproj.io", "fluxcd.io", "kapp.k14s.io",
+		"objectset.rio.cattle.io", "configsync.gke.io", "configmanagement.gke.io":
 		return true
 	}
 	return strings.HasSuffix(domain, ".fluxcd.io") || strings.HasSuffix(domain, ".portolan.dev") ||

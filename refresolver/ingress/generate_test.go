@@ -27,6 +27,9 @@ metadata:
     meta.helm.sh/release-name: shop
     argocd.argoproj.io/tracking-id: shop
     kustomize.toolkit.fluxcd.io/prune: disabled
+    objectset.rio.cattle.io/id: shop
+    configmanagement.gke.io/managed: enabled
+    configsync.gke.io/resource-id: shop
     portolan.dev/drain: eu
     k8gb.io/strategy: failover
 spec:
