@@ -60,6 +60,7 @@ type Server struct {
 	Problem *Problem
 	// Unconfirmed is true while the status describes an older spec, and so gives no verdict on this one.
 	// Portolan then keeps what it last published for the host, so that an edit is no failover.
+	// With no Problem beside it, a host that was unhealthy recovers once its backends do.
 	Unconfirmed bool
 }
 

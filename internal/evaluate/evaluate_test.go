@@ -19,8 +19,7 @@ import (
 	"portolan.dev/portolan/internal/report"
 	"portolan.dev/portolan/internal/zone"
 	"portolan.dev/portolan/refresolver"
-	"portolan.dev/portolan/refresolver/ingress"
-	"portolan.dev/portolan/refresolver/service"
+	"portolan.dev/portolan/refresolver/builtin"
 )
 
 func ingressOf(name, address string, hosts ...string) string {
@@ -77,7 +76,7 @@ func (s step) run(t *testing.T, status v1beta1.GslbStatus) evaluate.Result {
 		fmt.Sprintf("apiVersion: discovery.k8s.io/v1\nkind: EndpointSlice\nmetadata: {name: web, labels: {kubernetes.io/service-name: web}}\n"+
 			"addressType: IPv4\nports: [{port: 80}]\nendpoints: [{addresses: [10.0.0.1], conditions: {ready: %t}}]", !s.appDown),
 	}, s.objects...), "\n---\n"))))
-	registry, err := refresolver.NewRegistry(ingress.New(), service.New())
+	registry, err := builtin.Registry(panicking{})
 	require.NoError(t, err)
 	site := evaluate.Site{
 		Registry: registry, Reader: faultyReader{set, s.unreadable},

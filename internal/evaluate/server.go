@@ -80,7 +80,9 @@ func (e *evaluation) holdOver(server *v1beta1.Server, found refresolver.Server, 
 	kept := e.keep(last)
 	kept.RouteHost, kept.Reference, kept.Weight = server.RouteHost, server.Reference, server.Weight
 	e.recheck(&kept)
-	if kept.Health != v1beta1.Healthy && restsOnServices(kept.Reason) && found.Problem == nil && fresh.Status == v1beta1.Healthy {
+	// The doubt can last for good, so a fault that is over must not be kept.
+	judged := found.Problem == nil && fresh.Status != ""
+	if judged && kept.Health != v1beta1.Healthy && (fresh.Status == v1beta1.Healthy || !restsOnServices(kept.Reason)) {
 		setHealth(&kept, fresh.Finding)
 	}
 	if e.override != nil || found.Problem == nil && len(found.IPs)+len(found.Hostnames) > 0 {
