@@ -62,6 +62,20 @@ func TestUnrelatedIngressIsLeftAlone(t *testing.T) {
 	tm.awaitIngress("shop", controlledBy(gslb))
 }
 
+func TestIngressThatLostItsOwnerIsAdopted(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t)
+	lost := tm.gslb("shop", embed(rules("shop")), roundRobin)
+	ingress := tm.awaitIngress("shop", controlledBy(lost))
+	tm.expose(ingress, "127.0.1.1")
+	tm.remove(lost)
+	tm.patch(ingress, "{metadata: {ownerReferences: null}}")
+
+	restored := tm.gslb("shop", embed(rules("shop")), roundRobin)
+	tm.await("shop", ready, exposes("127.0.1.1"))
+	assert.Equal(t, ingress.UID, tm.awaitIngress("shop", controlledBy(restored)).UID)
+}
+
 func TestRefusedIngressIsACondition(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t)

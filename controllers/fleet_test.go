@@ -103,3 +103,16 @@ func TestFailbackWaitsOutItsDelay(t *testing.T) {
 	tm.await("shop", tm.records("shop", otherSiteIP), noHolds)
 	assert.GreaterOrEqual(t, time.Since(recovered), policy.FailbackDelay)
 }
+
+func TestAPolledPrimaryCannotBeHeld(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t)
+	tm.addPolledSite()
+	tm.app("web", true)
+	tm.ingress("shop", ownIP, "shop")
+	tm.gslb("shop", ref("Ingress", "shop"), "strategy: {type: failover, primaryGeoTag: us, failback: {mode: Manual}}")
+	tm.await("shop", ready, tm.records("shop", otherSiteIP), is("Degraded", true, "FailbackUnavailable", "us gives no verified report"))
+
+	tm.gslb("shop", ref("Ingress", "shop"), "strategy: {type: failover, primaryGeoTag: eu, failback: {mode: Manual}}")
+	tm.await("shop", tm.records("shop", ownIP), lacks("Degraded"))
+}

@@ -41,6 +41,7 @@ func startResolver() (*fakeResolver, error) {
 
 func (r *fakeResolver) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
 	reply, question := new(dns.Msg).SetReply(query), query.Question[0]
+	reply.Authoritative = true
 	if ip, known := r.names.Load(question.Name); !known {
 		reply.Rcode = dns.RcodeServerFailure
 	} else if question.Qtype == dns.TypeA {
@@ -89,6 +90,17 @@ func (tm team) addOtherSite() *otherSite {
 	// A loaded machine must not look like a silent site.
 	tm.setZone(fmt.Sprintf("{silenceTimeoutSeconds: 60, peers: [{geoTag: us, address: '%s'}]}", listener.Addr()))
 	return us
+}
+
+// addPolledSite makes us a site that gives no report, and has the host shop under localtargets-.
+func (tm team) addPolledSite() {
+	tm.Helper()
+	us, err := startResolver()
+	require.NoError(tm, err)
+	tm.Cleanup(func() { _ = us.server.Shutdown() })
+	us.names.Store(tm.zone+".", otherSiteIP)
+	us.names.Store("localtargets-"+tm.host("shop")+".", otherSiteIP)
+	tm.setZone(fmt.Sprintf("{silenceTimeoutSeconds: 60, peers: [{geoTag: us, address: '%s'}]}", us.address))
 }
 
 func answerPeer(t *testing.T, node *peer.Node, conn net.Conn) {

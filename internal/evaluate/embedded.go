@@ -46,13 +46,18 @@ const (
 	// Owned objects are controlled by the Gslb.
 	Owned
 	// Adoptable objects were released by the Gslb, or belong to a forerunner of it: a Gslb among
-	// its own owners, or one of the same name in another API group.
+	// its own owners, or one of the same name in another API group. So are those that Portolan generated
+	// and that have lost their owner, as in a restore from a backup.
 	Adoptable
 )
 
 // AnnotationReleasedBy holds the UID of the Gslb that generated an object and then let go of it.
 // If that edit is reverted, the Gslb takes the object back.
 const AnnotationReleasedBy = "portolan.dev/released-by"
+
+// AnnotationApplied holds a digest of the intent last applied to a generated object. It shows that a field
+// was dropped from the intent, which the live object alone cannot tell from a field that someone else set.
+const AnnotationApplied = "portolan.dev/applied"
 
 // Relate tells from its owners whether a Gslb may write an object.
 func Relate(gslb *v1beta1.Gslb, object metav1.Object) Relation {
@@ -69,6 +74,8 @@ func Relate(gslb *v1beta1.Gslb, object metav1.Object) Relation {
 	case controller != nil && !forerunner(*controller):
 		return Unrelated
 	case slices.ContainsFunc(object.GetOwnerReferences(), forerunner), released && releasedBy == string(gslb.UID):
+		return Adoptable
+	case !released && len(object.GetOwnerReferences()) == 0 && object.GetAnnotations()[AnnotationApplied] != "":
 		return Adoptable
 	default:
 		return Unrelated

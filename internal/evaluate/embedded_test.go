@@ -19,6 +19,10 @@ func TestRelate(t *testing.T) {
 	releasedBy := func(uid string) metav1.ObjectMeta {
 		return metav1.ObjectMeta{Annotations: map[string]string{evaluate.AnnotationReleasedBy: uid}}
 	}
+	generated := func(object metav1.ObjectMeta) metav1.ObjectMeta {
+		metav1.SetMetaDataAnnotation(&object, evaluate.AnnotationApplied, "digest")
+		return object
+	}
 	operator := owner("example.com", "App", "shop", "app", true)
 	gslb := &v1beta1.Gslb{ObjectMeta: owners(owner("k8gb.io", "Gslb", "old", "old", false), operator)}
 	gslb.Name, gslb.UID = "shop", "own"
@@ -35,6 +39,9 @@ func TestRelate(t *testing.T) {
 		"our owner, as a plain one":     {owners(owner("k8gb.io", "Gslb", "old", "old", false)), evaluate.Adoptable},
 		"our owner, beside a stranger":  {owners(owner("k8gb.io", "Gslb", "old", "old", false), operator), evaluate.Unrelated},
 		"a sibling of the same creator": {owners(operator), evaluate.Unrelated},
+		"generated, and restored":       {generated(owners()), evaluate.Adoptable},
+		"generated, and taken on":       {generated(owners(operator)), evaluate.Unrelated},
+		"generated, and given away":     {generated(releasedBy("other")), evaluate.Unrelated},
 		"released by us":                {releasedBy("own"), evaluate.Adoptable},
 		"released by another":           {releasedBy("other"), evaluate.Unrelated},
 	} {

@@ -11,11 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-)
 
-// annotationDigest records the intent last applied. It shows that a field was dropped from the intent,
-// which the live object alone cannot tell from a field that someone else set.
-const annotationDigest = "portolan.dev/applied"
+	"portolan.dev/portolan/internal/evaluate"
+)
 
 // Digest identifies an intent.
 func Digest(desired *unstructured.Unstructured) string {
@@ -29,14 +27,14 @@ func stamped(desired *unstructured.Unstructured) *unstructured.Unstructured {
 	request := desired.DeepCopy()
 	annotations := map[string]string{}
 	maps.Copy(annotations, desired.GetAnnotations())
-	annotations[annotationDigest] = Digest(desired)
+	annotations[evaluate.AnnotationApplied] = Digest(desired)
 	request.SetAnnotations(annotations)
 	return request
 }
 
 // Applied reports whether desired is the intent that was last applied to live.
 func Applied(desired *unstructured.Unstructured, live metav1.Object) bool {
-	return live.GetAnnotations()[annotationDigest] == Digest(desired)
+	return live.GetAnnotations()[evaluate.AnnotationApplied] == Digest(desired)
 }
 
 // Current reports whether applying desired would leave live as it is. live may be typed and come from

@@ -37,12 +37,6 @@ type generated struct {
 	obsolete, released []refresolver.Object
 }
 
-// applyAttempt is the last apply. It keeps a lagging cache, a mutating webhook or a refusal from causing more.
-type applyAttempt struct {
-	digest, liveVersion string
-	err                 error
-}
-
 // wholeKind caches generated objects in full, which it takes to see that one has drifted.
 func wholeKind(generator refresolver.Generator) refresolver.Kind {
 	kind := generator.Kind()
@@ -51,7 +45,9 @@ func wholeKind(generator refresolver.Generator) refresolver.Kind {
 }
 
 func trimUnrelated(object refresolver.Object) {
-	if object.GetAnnotations()[evaluate.AnnotationReleasedBy] == "" && !slices.ContainsFunc(object.GetOwnerReferences(), isGslb) {
+	annotations := object.GetAnnotations()
+	marked := annotations[evaluate.AnnotationReleasedBy] != "" || annotations[evaluate.AnnotationApplied] != ""
+	if !marked && !slices.ContainsFunc(object.GetOwnerReferences(), isGslb) {
 		reflect.ValueOf(object).Elem().SetZero()
 	}
 }
@@ -99,15 +95,15 @@ func (p *pass) compare(g *generated, desired *unstructured.Unstructured, live re
 	}
 	desired.SetOwnerReferences(owners)
 	if live != nil && (evaluate.Relate(p.gslb, live) == evaluate.Unrelated || apply.Current(desired, live)) {
-		p.memory.applied = applyAttempt{}
+		p.memory.writes.setLastApply(applyAttempt{})
 		return
 	}
 
-	last := p.memory.applied
+	last := p.memory.writes.lastApply()
 	if last.digest != apply.Digest(desired) {
 		last = applyAttempt{}
 	}
-	invalid := apierrors.IsInvalid(last.err)
+	invalid := last.invalid()
 	switch {
 	case invalid:
 		p.find(v1beta1.ConditionResolved, evaluate.Stalled, reasonApplyFailed, "%v", last.err)
@@ -168,15 +164,15 @@ func (p *pass) applyGenerated(ctx context.Context, g generated) error {
 		Admit:  func(live metav1.Object) bool { return evaluate.Relate(p.gslb, live) != evaluate.Unrelated },
 		Absorb: []string{k8gbManager},
 	})
-	if g.pending && err != nil || (err == nil) != (p.memory.applied.err == nil) {
+	attempt := applyAttempt{digest: apply.Digest(g.desired), liveVersion: versionOf(g.live), err: err}
+	if previous := p.memory.writes.setLastApply(attempt); err != nil || previous.err != nil {
 		// The conditions have yet to tell of it.
 		p.enqueue(priorityChange, 0, p.key)
 	}
-	p.memory.applied = applyAttempt{digest: apply.Digest(g.desired), liveVersion: versionOf(g.live), err: err}
 	if err == nil && g.live != nil && evaluate.Relate(p.gslb, g.live) == evaluate.Adoptable {
 		p.events.add(p.gslb, corev1.EventTypeNormal, eventAdopted, fmt.Sprintf("%s/%s is now generated from this Gslb", g.kind.Kind, p.key.Name))
 	}
-	if apierrors.IsInvalid(err) {
+	if attempt.invalid() {
 		return nil
 	}
 	return err

@@ -14,7 +14,7 @@ import (
 )
 
 // memory is what one pass leaves for the next. Nothing in it has to outlive the process.
-// Only holdsBack is used outside a pass.
+// Only holdsBack and writes are used outside a pass.
 type memory struct {
 	uid types.UID
 	// written is the last status sent, at version, until the cache has caught up with it.
@@ -23,7 +23,7 @@ type memory struct {
 
 	lookups watches[dnsname.Name, *lookup.Watch]
 	probes  watches[probeKey, *probe.Watch]
-	applied applyAttempt
+	writes  writes
 	// holdsBack is true while a change at another site can start or end a hold.
 	holdsBack atomic.Bool
 }
@@ -69,6 +69,7 @@ func (r *reconciler) forget(key key) {
 	if m := r.recall(key); m != nil {
 		m.lookups.stop()
 		m.probes.stop()
+		m.writes.take()
 	}
 	r.memories.Delete(key)
 	r.index.Forget(key)

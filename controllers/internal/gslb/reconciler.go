@@ -31,7 +31,7 @@ import (
 	"portolan.dev/portolan/refresolver"
 )
 
-// requestTimeout bounds the writes of one reconcile, so that a hanging webhook cannot keep a worker.
+// requestTimeout bounds a write, so that a hanging webhook cannot keep a worker.
 const requestTimeout = 30 * time.Second
 
 type key = types.NamespacedName
@@ -52,6 +52,9 @@ type reconciler struct {
 	queue  priorityqueue.PriorityQueue[reconcile.Request]
 	index  *reads.Index
 	owners *ownership.Table
+	// writers write generated objects, each while it holds one of writeSlots.
+	writers    sync.WaitGroup
+	writeSlots chan struct{}
 	// subscribed holds a *sync.Once for each *kubecache.Store that has been read.
 	subscribed sync.Map
 	// known holds the key of every Gslb, and memories a *memory for each that has had a pass.
@@ -81,8 +84,6 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	ctx, span := r.tracer.Start(ctx, "Reconcile Gslb", trace.WithAttributes(
 		attribute.String("k8s.namespace.name", request.Namespace), attribute.String("portolan.gslb.name", request.Name)))
 	defer span.End()
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 
 	p := &pass{reconciler: r, key: request.NamespacedName, now: time.Now()}
 	r.zonesMu.RLock()
@@ -132,18 +133,19 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	if len(p.status.Servers)+len(p.gslb.Status.Servers) == 0 && (undecided || embedded.pending) {
 		// Nothing is published and another pass follows at once, so a new Gslb costs one write less.
-		return p.writeGenerated(ctx, embedded)
+		p.scheduleWrites(ctx, embedded)
+		return nil
 	}
 	p.probeServers()
 	p.summarize()
 	p.setConditions(p.steer())
 
-	// The status goes first: it moves traffic, and must not wait for an admission webhook.
 	if err := p.writeStatus(ctx); err != nil {
 		return err
 	}
 	p.owners.Published(p.key)
-	return p.writeGenerated(ctx, embedded)
+	p.scheduleWrites(ctx, embedded)
+	return nil
 }
 
 // claimHosts drops the servers whose host the Gslb does not hold, and reports whether any is still open.

@@ -35,6 +35,7 @@ func (r *reconciler) run(ctx context.Context) error {
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minRetry, maxRetry)
 	})
 	r.index = reads.NewIndex()
+	r.writeSlots = make(chan struct{}, workers)
 	r.owners = ownership.New(func(key key) { r.enqueue(priorityChange, 0, key) })
 	r.zones = r.view.Zones()
 
@@ -63,6 +64,7 @@ func (r *reconciler) run(ctx context.Context) error {
 	err = c.Start(ctx)
 	cancel()
 	background.Wait()
+	r.writers.Wait()
 	r.memories.Range(func(k, _ any) bool {
 		r.forget(k.(key))
 		return true

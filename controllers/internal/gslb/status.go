@@ -53,6 +53,8 @@ func (p *pass) writeStatus(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("encoding the status: %w", err)
 	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	stored := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.key.Namespace, Name: p.key.Name}}
 	stored.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("Gslb"))
 	if err := p.client.Status().Patch(ctx, stored, client.RawPatch(types.JSONPatchType, patch), client.FieldOwner(apply.Manager)); err != nil {
