@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const mebibyte = 1 << 20
+
+// memory reads the processes of the primary as the earlier scenarios left them.
+func (r *run) memory(ctx context.Context) error {
+	if err := r.settle(ctx); err != nil {
+		return err
+	}
+	limits := map[string]float64{"nameserver": 64, "controller": 128}
+	sizes := map[string]float64{}
+	for _, p := range r.primary().programs() {
+		bytes, err := p.Memory()
+		if err != nil {
+			return err
+		}
+		size := float64(bytes) / mebibyte
+		sizes[p.role] = size
+		measure := fmt.Sprintf("Memory of the %s, %s Gslbs", p.role, count(r.size()))
+		figure := fmt.Sprintf("%.0f MiB (peak with the binary's pages %s)", size, procMebibytes(fmt.Sprintf("/proc/%d/status", p.PID()), "VmHWM"))
+		switch r.stage {
+		case small:
+			r.note(measure, figure)
+		case medium:
+			r.mediumMemory = sizes
+			r.judge(measure, figure, fmt.Sprintf("≤ %.0f MiB", limits[p.role]), size <= limits[p.role])
+		case large:
+			r.note(measure, figure)
+			r.judgeRatio(measure+" against "+count(r.sizes[medium]), size/r.mediumMemory[p.role], float64(r.size())/float64(r.sizes[medium]))
+		}
+		if err := r.profileHeap(ctx, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startup times the primary's nameserver from its start until it is ready and answers for the last host.
+func (r *run) startup(ctx context.Context) error {
+	nameserver := r.primary().nameserver
+	var times []float64
+	for range r.repeats {
+		if err := r.settle(ctx); err != nil {
+			return err
+		}
+		nameserver.Kill()
+		started := time.Now()
+		if err := nameserver.Start(); err != nil {
+			return err
+		}
+		if nameserver.pod != nil {
+			if err := nameserver.pod.WaitReady(ctx); err != nil {
+				return errors.Join(ctx.Err(), err)
+			}
+		}
+		if err := r.awaitAnswers(ctx, r.sites[:1], r.apps[len(r.apps)-1:], r.answer(true)...); err != nil {
+			return err
+		}
+		times = append(times, time.Since(started).Seconds())
+	}
+	r.judge(fmt.Sprintf("Start to ready of the nameserver, %s Gslbs", count(r.size())), fmt.Sprintf("%.1f s", median(times)), "≤ 10 s", median(times) <= 10)
+	return nil
+}

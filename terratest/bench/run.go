@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"portolan.dev/portolan/terratest/lab"
+)
+
+// stage is an index into --sizes.
+type stage int
+
+const (
+	small stage = iota
+	medium
+	large
+)
+
+type scenario struct {
+	name    string
+	stages  []stage
+	measure func(*run, context.Context) error
+}
+
+// scenarios run in this order at each stage. Memory follows the load, and startup resets it.
+func scenarios() []scenario {
+	all := []stage{small, medium, large}
+	return []scenario{
+		{"query", all, (*run).query},
+		{"propagation", all, (*run).propagation},
+		{"mass", []stage{medium}, (*run).mass},
+		{"memory", all, (*run).memory},
+		{"startup", []stage{large}, (*run).startup},
+		{"soak", []stage{medium}, (*run).soak},
+	}
+}
+
+func scenarioNames() []string {
+	var names []string
+	for _, s := range scenarios() {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// run takes one system through the scenarios, in one lab that grows from stage to stage.
+type run struct {
+	options
+	name     string
+	results  *results
+	progress io.Writer
+	started  time.Time
+
+	lab    *lab.Lab
+	system system
+	// sites begins with the primary of every app, where all changes are made and all load is sent.
+	sites []site
+	// apps fail over in the order of the sites. Those up to the medium size exist at every site.
+	apps []lab.App
+	twin *twin
+
+	stage    stage
+	scenario int
+	// Later stages are compared with these.
+	smallCost, smallChange float64
+	mediumMemory           map[string]float64
+}
+
+func (r *run) measure(ctx context.Context) (err error) {
+	r.system = portolan{}
+	if r.name == k8gbName {
+		r.system = &rival{}
+	}
+	r.say("starting three sites")
+	if r.lab, err = lab.Start(ctx, r.system.labOptions()); err != nil {
+		return err
+	}
+	defer func() {
+		r.system.stop()
+		if err != nil && ctx.Err() == nil {
+			r.lab.KeepFiles()
+			err = fmt.Errorf("%w\nthe logs are in %s", err, r.lab.Dir)
+		}
+		r.lab.Close()
+	}()
+	if r.sites, err = r.system.start(ctx, r.lab); err != nil {
+		return err
+	}
+	for r.stage = range stage(len(r.sizes)) {
+		for i, s := range scenarios() {
+			if !slices.Contains(r.scenarios, s.name) || !slices.Contains(s.stages, r.stage) {
+				continue
+			}
+			if err := r.grow(ctx); err != nil {
+				return fmt.Errorf("growing to %d Gslbs: %w", r.size(), err)
+			}
+			r.scenario = i
+			r.say("%s at %d Gslbs", s.name, r.size())
+			if err := s.measure(r, ctx); err != nil {
+				return fmt.Errorf("%s at %d Gslbs: %w", s.name, r.size(), err)
+			}
+		}
+	}
+	r.say("done")
+	return nil
+}
+
+func (r *run) size() int { return r.sizes[r.stage] }
+
+func (r *run) primary() site { return r.sites[0] }
+
+// grow adds the apps that the stage lacks, and waits until they are served.
+func (r *run) grow(ctx context.Context) error {
+	if len(r.apps) == r.size() {
+		return nil
+	}
+	r.say("growing to %d Gslbs", r.size())
+	all := failover("app").Times(r.size())
+	everywhere := max(len(r.apps), min(len(all), r.sizes[medium]))
+	for _, batch := range []struct {
+		sites []site
+		apps  []lab.App
+	}{{r.sites, all[len(r.apps):everywhere]}, {r.sites[:r.largeSites], all[everywhere:]}} {
+		if len(batch.apps) == 0 {
+			continue
+		}
+		if err := r.system.load(ctx, batch.sites, batch.apps); err != nil {
+			return err
+		}
+		r.say("created, and waiting for the answers")
+		if err := r.awaitAnswers(ctx, batch.sites, batch.apps, r.primary().IngressIP); err != nil {
+			return err
+		}
+	}
+	r.apps = all
+	return nil
+}
+
+func failover(name string) lab.App { return lab.Failover(name, "eu", "us", "ap") }
+
+func (r *run) say(format string, args ...any) {
+	fmt.Fprintf(r.progress, "==> %s %s: %s\n", r.name, time.Since(r.started).Round(time.Second), fmt.Sprintf(format, args...))
+}
+
+// note records a figure that has no target.
+func (r *run) note(measure, figure string) { r.judge(measure, figure, "", false) }
+
+// judge records a figure, and whether it meets its target.
+func (r *run) judge(measure, figure, target string, met bool) {
+	r.say("  %s: %s", measure, figure)
+	r.results.add(r.scenario, measure, target, r.name, cell{figure, met})
+}
+
+// judgeRatio records a ratio that should be at most limit.
+func (r *run) judgeRatio(measure string, ratio, limit float64) {
+	r.judge(measure, fmt.Sprintf("%.2f×", ratio), fmt.Sprintf("≤ %.4g×", limit), ratio <= limit)
+}
