@@ -17,6 +17,12 @@ func (r *run) memory(ctx context.Context) error {
 	limits := map[string]float64{"nameserver": 64, "controller": 128}
 	sizes := map[string]float64{}
 	for _, p := range r.primary().programs() {
+		// A scrape builds series for every host, and no real process goes without one.
+		if p.pod != nil {
+			if _, err := p.pod.Metric(ctx, "go_goroutines"); err != nil {
+				return err
+			}
+		}
 		bytes, err := p.Memory()
 		if err != nil {
 			return err

@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -152,36 +152,40 @@ func (t *twin) floor(ctx context.Context) (func() (time.Duration, error), error)
 		if err := t.client.Patch(ctx, t.slice, client.RawPatch(types.JSONPatchType, ready)); err != nil {
 			return 0, err
 		}
-		if err := expect(ctx, sliceEvents, watch.Modified); err != nil {
+		if err := awaitWrite(ctx, sliceEvents); err != nil {
 			return 0, err
 		}
 		if err := t.writeStatus(ctx, t.names[0], status); err != nil {
 			return 0, err
 		}
-		err = expect(ctx, statusEvents, watch.Modified)
+		err = awaitWrite(ctx, statusEvents)
 		return time.Since(started), err
 	}, nil
 }
 
-// watch returns once the object's present state has arrived, so that each later event is that of one write.
+// watch starts after the object's present state, so that each event is that of one later write.
 func (t *twin) watch(ctx context.Context, list client.ObjectList, name string) (watch.Interface, error) {
-	events, err := t.client.Watch(ctx, list, client.InNamespace(lab.AppNamespace), client.MatchingFields{"metadata.name": name})
+	namespace, named := client.InNamespace(lab.AppNamespace), client.MatchingFields{"metadata.name": name}
+	if err := t.client.List(ctx, list, namespace, named); err != nil {
+		return nil, err
+	}
+	events, err := t.client.Watch(ctx, list, namespace, named, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}})
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, events.Stop)
-	return events, expect(ctx, events, watch.Added)
+	return events, nil
 }
 
-func expect(ctx context.Context, events watch.Interface, want watch.EventType) error {
+func awaitWrite(ctx context.Context, events watch.Interface) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-time.After(lab.Patience):
-		return fmt.Errorf("a watch showed no object %s", strings.ToLower(string(want)))
+		return errors.New("a watch did not show a write")
 	case event := <-events.ResultChan():
-		if event.Type != want {
-			return fmt.Errorf("a watch gave %q in place of %s: %v", event.Type, want, event.Object)
+		if event.Type != watch.Modified {
+			return fmt.Errorf("a watch gave %q in place of a write: %v", event.Type, event.Object)
 		}
 		return nil
 	}
