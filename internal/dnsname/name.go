@@ -81,7 +81,10 @@ func (n Name) Parent() Name {
 // Ancestors yields the parent, its parent, and so on.
 func (n Name) Ancestors() iter.Seq[Name] {
 	return func(yield func(Name) bool) {
-		for parent := n.Parent(); parent != "" && yield(parent); parent = parent.Parent() {
+		for parent := n.Parent(); parent != ""; parent = parent.Parent() {
+			if !yield(parent) {
+				return
+			}
 		}
 	}
 }

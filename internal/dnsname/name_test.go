@@ -9,7 +9,7 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]Name{
-		" Shop.Example.COM. ":   "shop.example.com",
+		"  Shop.Example.COM.  ": "shop.example.com",
 		"*.example.com":         "*.example.com",
 		"_acme-challenge.a.com": "_acme-challenge.a.com",
 		"*.Bücher.example":      "*.xn--bcher-kva.example",

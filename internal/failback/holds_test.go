@@ -65,52 +65,52 @@ func (w *world) after(passed time.Duration) string {
 	return geotag.Join(decision.Serving())
 }
 
-func (w *world) setHealthy(tag geotag.Tag, healthy bool) string {
-	w.facts[tag].Host.Healthy = healthy
+func (w *world) primaryHealthy(healthy bool) string {
+	w.facts["eu"].Host.Healthy = healthy
 	return w.after(0)
 }
 
 func TestTheDelayCountsFromTheLastRecovery(t *testing.T) {
 	w := newWorld(report.Policy{Order: []geotag.Tag{"eu"}, FailbackDelay: time.Minute})
 	require.Equal(t, "eu", w.after(0))
-	require.Equal(t, "ap,us", w.setHealthy("eu", false))
+	require.Equal(t, "ap,us", w.primaryHealthy(false))
 	require.Equal(t, "ap,us", w.after(time.Hour))
-	require.Equal(t, "ap,us", w.setHealthy("eu", true))
+	require.Equal(t, "ap,us", w.primaryHealthy(true))
 	require.Equal(t, "ap,us", w.after(59*time.Second))
 	assert.Equal(t, time.Second, w.expiry)
 
-	w.setHealthy("eu", false)
-	w.setHealthy("eu", true)
+	w.primaryHealthy(false)
+	w.primaryHealthy(true)
 	require.Equal(t, "ap,us", w.after(59*time.Second))
 	require.Equal(t, "eu", w.after(time.Second), "two holders must not keep each other's holds going")
 }
 
 func TestAFirstRolloutIsNotHeld(t *testing.T) {
 	w := newWorld(report.Policy{Order: []geotag.Tag{"eu", "us"}, ManualFailback: true})
-	require.Equal(t, "us", w.setHealthy("eu", false))
-	require.Equal(t, "eu", w.setHealthy("eu", true))
+	require.Equal(t, "us", w.primaryHealthy(false))
+	require.Equal(t, "eu", w.primaryHealthy(true))
 }
 
 func TestAReleaseEndsOneHoldOnly(t *testing.T) {
 	w := newWorld(report.Policy{Order: []geotag.Tag{"eu", "us"}, ManualFailback: true})
 	w.after(0)
-	w.setHealthy("eu", false)
-	w.setHealthy("eu", true)
+	w.primaryHealthy(false)
+	w.primaryHealthy(true)
 	require.Equal(t, "us", w.after(24*time.Hour))
 
 	w.facts["ap"].Entry.Releases = []string{w.statuses["us"].Holds[0].ID}
 	require.Equal(t, "eu", w.after(0))
 	require.Empty(t, w.statuses["us"].Holds)
 
-	w.setHealthy("eu", false)
-	require.Equal(t, "us", w.setHealthy("eu", true), "the old release does not name the new hold")
+	w.primaryHealthy(false)
+	require.Equal(t, "us", w.primaryHealthy(true), "the old release does not name the new hold")
 }
 
 func TestASuccessorTakesOnTheHoldsOfADeadSite(t *testing.T) {
 	w := newWorld(report.Policy{Order: []geotag.Tag{"eu", "us"}, ManualFailback: true})
 	w.after(0)
-	w.setHealthy("eu", false)
-	w.setHealthy("eu", true)
+	w.primaryHealthy(false)
+	w.primaryHealthy(true)
 	w.facts["us"].Contact = steering.ContactSilent
 	require.Equal(t, "ap", w.after(0))
 	w.facts["us"].Contact = steering.ContactLost

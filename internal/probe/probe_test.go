@@ -110,8 +110,8 @@ func TestPoolDampsAndSharesProbes(t *testing.T) {
 		target.Host = "another.test"
 		twin, err := pool.Watch(target, nil, Unknown, func() {})
 		require.NoError(t, err)
-		after := func(intervals time.Duration) State {
-			time.Sleep(intervals * time.Second)
+		after := func(intervals int) State {
+			time.Sleep(time.Duration(intervals) * time.Second)
 			synctest.Wait()
 			state, _ := watch.State()
 			return state
