@@ -172,6 +172,7 @@ func TestOneChangeCostsTheSameAmongManyHosts(t *testing.T) {
 		next := 0
 		return testing.AllocsPerRun(50, func() {
 			site.Put("eu", fmt.Sprint("host", next), testzone.Failover, false, "192.0.2.1")
+			site.Put("eu", fmt.Sprint("new", next), testzone.Failover, true, "192.0.2.1")
 			next++
 		})
 	}

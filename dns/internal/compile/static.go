@@ -26,7 +26,11 @@ func (z *zoneCompiler) updateStatic() {
 			sources = append(sources, static.Source{Site: site.Tag, Entry: entry})
 		}
 	}
-	records, rejections := static.Admit(z.set, z.config, sources, func(name dnsname.Name) []string { return z.hosts[name].owners })
+	z.consulted = map[dnsname.Name]bool{}
+	records, rejections := static.Admit(z.set, z.config, sources, func(name dnsname.Name) []string {
+		z.consulted[name] = true
+		return z.hosts[name].owners
+	})
 
 	old := z.static
 	z.static = map[dnsname.Name][]table.RRset{}

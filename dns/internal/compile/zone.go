@@ -30,6 +30,8 @@ type zoneCompiler struct {
 	// the names above that zone exist.
 	fixed  map[dnsname.Name][]table.RRset
 	static map[dnsname.Name][]table.RRset
+	// consulted holds the names whose owners decided which static records are served. No other host affects them.
+	consulted map[dnsname.Name]bool
 	// rejected holds the static records that have been logged as skipped.
 	rejected map[rejection]bool
 }
@@ -78,7 +80,7 @@ func (z *zoneCompiler) apply(changes *fleet.ZoneChanges) {
 	}
 	records := all || changes.Records
 	for _, name := range names {
-		records = z.updateHost(name) || records
+		records = z.updateHost(name) && z.consulted[name] || records
 	}
 	if records {
 		z.updateStatic()
