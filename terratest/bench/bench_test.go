@@ -16,8 +16,8 @@ func TestStatistics(t *testing.T) {
 		hundred = append(hundred, float64(100-i))
 	}
 	assert.Equal(t, 50.5, median(hundred))
-	assert.Equal(t, 99.0, percentile(hundred, 99))
-	assert.Equal(t, 7.0, percentile([]float64{7, 3}, 99))
+	assert.Equal(t, 99.0, percentile99(hundred))
+	assert.Equal(t, 7.0, percentile99([]float64{7, 3}))
 	assert.Equal(t, 2.0, medianRatio([]float64{2, 40, 9}, []float64{1, 20, 1}))
 
 	early, late := trend([]float64{1, 1, 4, 6, 7, 7, 9, 11})

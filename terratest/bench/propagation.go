@@ -29,8 +29,8 @@ func (r *run) propagation(ctx context.Context) error {
 			return err
 		}
 		changes += len(times.changes)
-		p50, p99 = append(p50, median(times.changes)), append(p99, percentile(times.changes, 99))
-		floor50, floor99 = append(floor50, median(times.floors)), append(floor99, percentile(times.floors, 99))
+		p50, p99 = append(p50, median(times.changes)), append(p99, percentile99(times.changes))
+		floor50, floor99 = append(floor50, median(times.floors)), append(floor99, percentile99(times.floors))
 	}
 
 	measure := fmt.Sprintf("One change among %s Gslbs", count(r.size()))

@@ -80,6 +80,11 @@ func (r *run) otherLoads(ctx context.Context, plain load) ([]load, error) {
 	geo.name, geo.apps, geo.option = "geo", near.Times(min(most, r.size())), clientSubnet
 	missing.name, missing.apps, missing.rcode = "NXDOMAIN", lab.App{Name: "missing"}.Times(r.size()), "NXDOMAIN"
 
+	loads := []load{weighted, geo, missing}
+	if r.name == k8gbName {
+		// Its CoreDNS exits on the first query for a geoip host when it has no database.
+		loads, geo.apps = []load{weighted, missing}, nil
+	}
 	added := slices.Concat(weighted.apps, geo.apps)
 	if err := r.system.load(ctx, r.sites, added); err != nil {
 		return nil, err
@@ -93,10 +98,5 @@ func (r *run) otherLoads(ctx context.Context, plain load) ([]load, error) {
 			return nil, err
 		}
 	}
-	// k8gb has no subnets, and without a database it answers with every site.
-	nearest := r.answer(false)
-	if r.name == k8gbName {
-		nearest = slices.Concat(r.answer(true), nearest)
-	}
-	return []load{weighted, geo, missing}, r.awaitAnswers(ctx, r.sites[:1], geo.apps, nearest...)
+	return loads, r.awaitAnswers(ctx, r.sites[:1], geo.apps, r.sites[1].IngressIP)
 }

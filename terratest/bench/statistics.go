@@ -7,9 +7,9 @@ func median(values []float64) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
-// percentile is by nearest rank, so it is always a value that was measured.
-func percentile(values []float64, percent int) float64 {
-	return slices.Sorted(slices.Values(values))[(len(values)*percent+99)/100-1]
+// percentile99 is by nearest rank, so it is always a value that was measured.
+func percentile99(values []float64) float64 {
+	return slices.Sorted(slices.Values(values))[(len(values)*99+99)/100-1]
 }
 
 // medianRatio divides the values of each run before it takes the median, which cancels what slowed a whole run.
