@@ -202,6 +202,7 @@ func (f *follower) arrived(now time.Time, from *feed, s *stream, a arrival) {
 	if update.More {
 		if len(outcome.Changed) > 0 {
 			f.progress = now
+			f.tracker.Progressed(now, now)
 		}
 	} else {
 		f.stepEnded(now, a, outcome, firstHand)

@@ -128,7 +128,7 @@ func (f *follower) pingSigned(exchange exchange, key keyring.Key, request wire.R
 	return update, err
 }
 
-// pingUnsigned asks for the SOA, which any nameserver has. Its error for an answer is errNoKey.
+// pingUnsigned asks for the SOA, which any nameserver has. Its error for any answer but SERVFAIL is errNoKey.
 func (f *follower) pingUnsigned(exchange exchange) error {
 	query := new(dns.Msg).SetQuestion(f.zone.apex.FQDN(), dns.TypeSOA)
 	query.RecursionDesired = false
@@ -142,6 +142,9 @@ func (f *follower) pingUnsigned(exchange exchange) error {
 	})
 	if err != nil {
 		return err
+	}
+	if reply.Rcode == dns.RcodeServerFailure {
+		return &wire.Refusal{Rcode: reply.Rcode}
 	}
 	return errNoKey
 }
@@ -198,6 +201,8 @@ func (f *follower) troubled(now time.Time, addr netip.AddrPort, t trouble) {
 		f.trouble = t
 	}
 	if t.reason == reasonWrongSite {
+		// Polls are not signed, so they would go on taking that site's addresses for this one's.
+		delete(f.serving, addr)
 		return
 	}
 	f.answered(now, t.at)

@@ -89,12 +89,12 @@ func (f *follower) stepPolling(now time.Time) {
 	for host, addrs := range result.Addrs {
 		f.polled[host], f.unpublished[host] = &steering.Polled{Addrs: addrs}, struct{}{}
 	}
-	if !result.Answered.IsZero() {
-		f.answered(now, result.Answered)
-		f.tracker.Promising(now, result.Answered)
-	}
 	if p.poller.Idle() && serves {
 		result.Answered = f.tracker.LastAnswer()
+	}
+	if !result.Answered.IsZero() {
+		f.answered(now, result.Answered)
+		f.tracker.Progressed(now, result.Answered)
 	}
 	if !result.Whole || result.Answered.IsZero() || f.zone.awaitsReports() {
 		return

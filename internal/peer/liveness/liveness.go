@@ -10,8 +10,11 @@ import (
 const (
 	// LostAfter is the silence after which a site's last addresses are no longer worth trying.
 	LostAfter = 5 * time.Minute
-	// MaxPending bounds the wait for a site that answers but whose facts do not arrive.
+	// MaxPending bounds the wait for a site whose facts keep arriving.
 	MaxPending = time.Minute
+	// MaxStalled bounds the wait for a site that lives, but of whose facts nothing arrives. It leaves time to look
+	// its name up, to try for its report, and then to poll it.
+	MaxStalled = 8 * time.Second
 	// OutdatedAfter is the time without facts after which a site that answers counts as stale.
 	OutdatedAfter = 30 * time.Second
 
@@ -48,15 +51,15 @@ func (m *mark) within(now time.Time, limit time.Duration) bool {
 type Tracker struct {
 	state fleet.LinkState
 	// direct and hearsay are signs of life, informed is the arrival of whole facts,
-	// and promising is anything that suggests that facts are on their way.
-	started, direct, hearsay, informed, promising mark
+	// progress that of a part of them, and promising is anything that suggests that facts are on their way.
+	started, direct, hearsay, informed, progress, promising mark
 	// silentSince is the last sign of life before the site turned silent.
 	silentSince time.Time
 }
 
 // NewTracker returns the tracker of a site that is Pending.
 func NewTracker(now time.Time) *Tracker {
-	return &Tracker{state: fleet.Pending, started: mark{at: now}, promising: mark{at: now}}
+	return &Tracker{state: fleet.Pending, started: mark{at: now}, progress: mark{at: now}, promising: mark{at: now}}
 }
 
 // Answered records any answer from the site itself.
@@ -71,12 +74,18 @@ func (t *Tracker) Vouched(now, at time.Time) {
 // Promising keeps a site Pending for another timeout.
 func (t *Tracker) Promising(now, at time.Time) { t.promising.set(now, at) }
 
+// Progressed records that a part of the site's facts arrived.
+func (t *Tracker) Progressed(now, at time.Time) {
+	t.progress.set(now, at)
+	t.promising.set(now, at)
+}
+
 // Informed records that the facts held of the site were whole and current.
 func (t *Tracker) Informed(now, at time.Time) { t.informed.set(now, at) }
 
 // Paused records that this process did not run for some time, which is not the site's fault.
 func (t *Tracker) Paused(pause time.Duration) {
-	for _, m := range []*mark{&t.started, &t.direct, &t.hearsay, &t.informed, &t.promising} {
+	for _, m := range []*mark{&t.started, &t.direct, &t.hearsay, &t.informed, &t.progress, &t.promising} {
 		m.excused += pause
 	}
 }
@@ -97,6 +106,12 @@ func (t *Tracker) lastSign() time.Time {
 		return t.hearsay.at
 	}
 	return t.direct.at
+}
+
+// awaited reports whether a Pending site is still worth the SERVFAIL that its zone answers meanwhile.
+func (t *Tracker) awaited(now time.Time, timing Timing) bool {
+	return t.promising.within(now, timing.Silence) &&
+		t.progress.within(now, MaxStalled+timing.Silence) && t.started.within(now, MaxPending+timing.Silence)
 }
 
 // Verdict is the state of a site at one moment.
@@ -124,7 +139,7 @@ func (t *Tracker) Judge(now time.Time, timing Timing) Verdict {
 		t.state = fleet.Relayed
 	case wasHeard:
 		t.state, t.silentSince = fleet.Silent, t.lastSign()
-	case t.state == fleet.Pending && (!t.promising.within(now, timing.Silence) || !t.started.within(now, MaxPending+timing.Silence)):
+	case t.state == fleet.Pending && !t.awaited(now, timing):
 		t.state = fleet.Lost
 	}
 	if t.state == fleet.Silent && now.Sub(t.silentSince) >= LostAfter {

@@ -49,11 +49,21 @@ func TestNeverHeard(t *testing.T) {
 	c.expect(2000, suspect(fleet.Lost))
 }
 
-func TestPromisesAreWaitedForAMinute(t *testing.T) {
+func TestPromisesAloneAreWaitedForTenSeconds(t *testing.T) {
+	c := start(t)
+	for now := 0; now < 10_000; now += 1000 {
+		c.tracker.Promising(at(now), at(now))
+		c.tracker.Vouched(at(now), at(now))
+		c.expect(now, Verdict{State: fleet.Pending})
+	}
+	c.expect(10_000, suspect(fleet.Lost))
+}
+
+func TestArrivingFactsAreWaitedForAMinute(t *testing.T) {
 	c := start(t)
 	for now := 0; now < 62_000; now += 1000 {
 		c.tracker.Answered(at(now), at(now))
-		c.tracker.Promising(at(now), at(now))
+		c.tracker.Progressed(at(now), at(now))
 		c.expect(now, Verdict{State: fleet.Pending})
 	}
 	c.expect(62_000, suspect(fleet.Lost))
