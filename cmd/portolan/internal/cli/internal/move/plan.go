@@ -163,8 +163,10 @@ func planUndrain(s *scope, named geotag.Tag) (*plan, error) {
 		p.unchanged = fmt.Sprintf("%s has no drain of %s made at this site", s, tag)
 	}
 
+	// Judged before the edit: after it, a status that merely lags would pass for a drain of an unreadable zone.
+	staysDrained := map[dnsname.Name]bool{}
 	p.apply = func(host steered.Host, v *steering.Verdict) {
-		if v.Site == tag && len(s.otherDrains(host, tag)) == 0 {
+		if v.Site == tag && !staysDrained[host.Name] {
 			v.DrainedBy = without(v.DrainedBy, host.Self())
 		}
 	}
@@ -181,7 +183,8 @@ func planUndrain(s *scope, named geotag.Tag) (*plan, error) {
 		}
 	}
 	for _, host := range s.hosts {
-		p.obstacles = append(p.obstacles, s.otherDrains(host, tag)...)
+		others := s.otherDrains(host, tag)
+		p.obstacles, staysDrained[host.Name] = append(p.obstacles, others...), len(others) > 0
 		verdict, _ := host.Site(tag)
 		for _, by := range without(verdict.DrainedBy, host.Self()) {
 			p.obstacles = append(p.obstacles, remoteDrain(by, tag))

@@ -131,3 +131,17 @@ func TestDrainCountsDrainsThatTheStatusLacks(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"eu is the last healthy site for " + host}, p.dangers)
 }
+
+func TestUndrainWaitsForTheStatusWithoutReadingTheZone(t *testing.T) {
+	facts := randomFacts(rand.New(rand.NewPCG(9, 10)))
+	for i := range facts {
+		facts[i].Contact, facts[i].Host.Healthy, facts[i].Entry.Drain = steering.ContactHeard, true, nil
+	}
+	undrained := scopeOf(facts, "")
+	facts[1].Entry.Drain = []geotag.Tag{"eu"}
+	p, err := planUndrain(scopeOf(facts, "eu"), "")
+	require.NoError(t, err)
+	assert.Empty(t, p.obstacles)
+	assert.False(t, p.isShown(scopeOf(facts, "").hosts[0]), "the annotation is gone, and the status still has the drain")
+	assert.True(t, p.isShown(undrained.hosts[0]))
+}
