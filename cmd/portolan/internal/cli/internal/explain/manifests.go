@@ -63,6 +63,9 @@ func (r request) fromManifests(namespace string, paths []string, stdin io.Reader
 func (r request) explainSource(set *manifests.Set, zones zone.Set, source source) []explanation {
 	gslb := source.gslb
 	base := explanation{Summary: steered.Summary{Namespace: gslb.Namespace, Gslb: gslb.Name}, Source: source.origin}
+	for _, warning := range source.warnings {
+		base.remark(markWarning, warning)
+	}
 	if source.mistake != nil {
 		for line := range strings.Lines(source.mistake.Error()) {
 			base.remark(markFailed, strings.TrimSpace(line))

@@ -76,6 +76,17 @@ func TestManifests(t *testing.T) {
 		require.Contains(t, route, old)
 		return strings.Replace(route, old, replacement, 1)
 	}
+	annotated := func(annotations string) string {
+		return strings.Replace(annotatedIngress, "portolan.dev/strategy: geoip", annotations, 1)
+	}
+	const primaryUS = "k8gb.io/strategy: failover, k8gb.io/primary-geotag: us"
+	const k8gbGslb = `
+---
+apiVersion: k8gb.absa.oss/v1beta1
+kind: Gslb
+metadata: {name: api, namespace: shop}
+spec: {resourceRef: {kind: HTTPRoute, name: api}, strategy: {type: geoip}}
+`
 	const listener = `      hostname: "*.cloud.example.com"`
 	for _, c := range []struct {
 		name, manifests, args string
@@ -87,6 +98,13 @@ func TestManifests(t *testing.T) {
 		{"a zone among them", route + zoneManifest, "", 0, "from eu"},
 		{"annotations in place of a Gslb", annotatedIngress + zoneManifest, "--client 10.2.3.4", 0, "from us, chosen by the zone's subnets"},
 		{"a k8gb Gslb", edit("portolan.dev/v1beta1", "k8gb.io/v1beta1"), "", 0, "HTTPRoute shop/api"},
+		{"an Ingress annotated for k8gb", annotated(primaryUS), "", 0, "from us"},
+		{"a mistake in k8gb's annotations", annotated("k8gb.io/strategy: failover"), "", 3, "failover needs the annotation k8gb.io/primary-geotag"},
+		{"a drain on a route has no effect", annotated(primaryUS+", portolan.dev/drain: us") + zoneManifest, "", 0, "from us"},
+		{"a mistyped annotation", annotated("portolan.dev/strategy: roundRobin, portolan.dev/wieght: eu=1"), "", 0, "! annotation portolan.dev/wieght is unknown"},
+		{"a converted Gslb beside its original", route + k8gbGslb, "", 0, "asks for a Gslb of the same name, and is ignored"},
+		{"a Gslb that k8gb has copied", strings.Replace(k8gbGslb, "{name: api,", "{labels: {k8gb.io/migrated-to-k8gb-io: 'true'}, name: api,", 1), "", 1, "hold no Gslb"},
+		{"annotations on a route that a Gslb selects", annotatedIngress + strings.Replace(k8gbGslb, "HTTPRoute, name: api", "Ingress, name: short", 1), "", 3, "claims this host too"},
 		{"one host of several", route + annotatedIngress, "short.cloud.example.com -o json", 0, `"gslb": "short"`},
 		{"a site that the zone lacks", edit("primaryGeoTag: eu", "primaryGeoTag: ue") + zoneManifest, "", 0, "! strategy.primaryGeoTag names ue"},
 		{"a missing route", edit("kind: HTTPRoute\n    name: api", "kind: HTTPRoute\n    name: ap"), "", 3, "✗ HTTPRoute/ap does not exist"},

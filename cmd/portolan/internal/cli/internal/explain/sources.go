@@ -28,6 +28,8 @@ type source struct {
 	gslb    *v1beta1.Gslb
 	origin  string
 	mistake error
+	// warnings name what the controller would ignore.
+	warnings []string
 }
 
 func load(namespace string, paths []string, stdin io.Reader) (*manifests.Set, error) {
@@ -65,8 +67,34 @@ func untyped(kind schema.GroupVersionKind) refresolver.Kind {
 	return refresolver.Kind{GroupKind: kind.GroupKind(), Versions: []string{kind.Version}, New: func() refresolver.Object { return &unstructured.Unstructured{} }}
 }
 
-// gslbsIn also adds to set the routing objects that the controller would generate.
+// gslbsIn gives each name to one source, in the controller's order: Portolan's Gslbs, k8gb's, and then
+// annotations. It also adds to set the routing objects that the controller would generate.
 func gslbsIn(set *manifests.Set, registry *refresolver.Registry) ([]source, error) {
+	written, err := writtenGslbs(set)
+	if err != nil {
+		return nil, err
+	}
+	annotated, err := annotatedRoutes(set, registry)
+	if err != nil {
+		return nil, err
+	}
+	var sources []source
+	holders := map[types.NamespacedName]int{}
+	for _, s := range slices.Concat(written, annotated) {
+		key := types.NamespacedName{Namespace: s.gslb.Namespace, Name: s.gslb.Name}
+		if i, taken := holders[key]; taken {
+			sources[i].warnings = append(sources[i].warnings, s.origin+" asks for a Gslb of the same name, and is ignored")
+			continue
+		}
+		if s.mistake == nil {
+			s.mistake = cmp.Or(checkStrategy(s.gslb.Spec.Strategy), generate(set, registry, &s))
+		}
+		holders[key], sources = len(sources), append(sources, s)
+	}
+	return sources, nil
+}
+
+func writtenGslbs(set *manifests.Set) ([]source, error) {
 	var sources []source
 	for _, kind := range []schema.GroupVersionKind{v1beta1.GroupVersion.WithKind("Gslb"), k8gb.GslbKind, k8gb.LegacyGslbKind} {
 		objects, err := manifests.All[*unstructured.Unstructured](set, untyped(kind))
@@ -75,10 +103,26 @@ func gslbsIn(set *manifests.Set, registry *refresolver.Registry) ([]source, erro
 		}
 		for _, object := range objects {
 			s := newSource(set, kind.GroupKind(), object)
-			s.gslb.Spec, s.mistake = specOf(object)
+			if kind.Group == v1beta1.GroupVersion.Group {
+				var gslb v1beta1.Gslb
+				s.mistake = decode(object, &gslb)
+				s.gslb.Spec, s.gslb.Annotations = gslb.Spec, object.GetAnnotations()
+			} else {
+				var foreign k8gb.Gslb
+				err := decode(object, &foreign)
+				if kind == k8gb.LegacyGslbKind && foreign.Superseded() {
+					continue
+				}
+				s.translate(&foreign, err)
+			}
 			sources = append(sources, s)
 		}
 	}
+	return sources, nil
+}
+
+func annotatedRoutes(set *manifests.Set, registry *refresolver.Registry) ([]source, error) {
+	var sources []source
 	for _, resolver := range registry.Resolvers() {
 		kind := resolver.Kind()
 		kind.Trim, kind.New = nil, func() refresolver.Object { return &metav1.PartialObjectMetadata{} }
@@ -87,50 +131,44 @@ func gslbsIn(set *manifests.Set, registry *refresolver.Registry) ([]source, erro
 			return nil, err
 		}
 		for _, object := range objects {
-			selected := slices.ContainsFunc(sources, func(s source) bool {
-				return s.gslb.Namespace == object.GetNamespace() && evaluate.Selects(s.gslb, registry, kind.GroupKind, object)
-			})
-			if shortcut.Requested(object.GetAnnotations()) && !selected {
-				s := newSource(set, kind.GroupKind, object)
-				s.gslb.Spec, s.mistake = shortcut.Spec(kind.WithVersion(kind.Versions[0]), object.GetName(), object.GetAnnotations())
-				sources = append(sources, s)
+			s, annotations := newSource(set, kind.GroupKind, object), object.GetAnnotations()
+			switch {
+			case shortcut.Requested(annotations):
+				s.gslb.Spec, s.mistake = shortcut.Spec(kind.WithVersion(kind.Versions[0]), object.GetName(), annotations)
+			case kind.GroupKind == k8gb.IngressKind.GroupKind() && k8gb.Annotated(object):
+				s.translate(k8gb.FromIngress(object, nil))
+			default:
+				continue
 			}
-		}
-	}
-	for i := range sources {
-		if s := &sources[i]; s.mistake == nil {
-			s.mistake = cmp.Or(checkStrategy(s.gslb.Spec.Strategy), generate(set, registry, s))
+			s.warnings = shortcut.Ignored(annotations)
+			sources = append(sources, s)
 		}
 	}
 	return sources, nil
 }
 
+// newSource leaves out the annotations, since a derived Gslb gets none that bears on its answers.
 func newSource(set *manifests.Set, kind schema.GroupKind, object metav1.Object) source {
 	return source{
 		origin: set.Origin(kind, object.GetNamespace(), object.GetName()),
 		gslb: &v1beta1.Gslb{ObjectMeta: metav1.ObjectMeta{
-			Namespace: object.GetNamespace(), Name: object.GetName(), Annotations: object.GetAnnotations(),
+			Namespace: object.GetNamespace(), Name: object.GetName(),
 			UID: cmp.Or(object.GetUID(), types.UID(object.GetNamespace()+"/"+object.GetName())),
 		}},
 	}
 }
 
-// specOf refuses unknown fields, as kubectl apply does: most are typos.
-func specOf(object *unstructured.Unstructured) (v1beta1.GslbSpec, error) {
-	decode := func(into any) error {
-		return runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, into, true)
+// decode refuses unknown fields, as kubectl apply does: most are typos.
+func decode(object *unstructured.Unstructured, into any) error {
+	return runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, into, true)
+}
+
+// translate takes the spec from a Gslb of k8gb's, or the mistake that was met in reading it.
+func (s *source) translate(foreign *k8gb.Gslb, mistake error) {
+	if s.mistake = mistake; mistake == nil {
+		translation := foreign.Translate()
+		s.gslb.Spec, s.mistake = *cmp.Or(translation.Spec, &v1beta1.GslbSpec{}), translation.Mistake
 	}
-	if object.GroupVersionKind().Group == v1beta1.GroupVersion.Group {
-		var gslb v1beta1.Gslb
-		err := decode(&gslb)
-		return gslb.Spec, err
-	}
-	var foreign k8gb.Gslb
-	if err := decode(&foreign); err != nil {
-		return v1beta1.GslbSpec{}, err
-	}
-	translation := foreign.Translate()
-	return *cmp.Or(translation.Spec, &v1beta1.GslbSpec{}), translation.Mistake
 }
 
 // checkStrategy catches what would make the explanation meaningless. The API server checks more.
