@@ -33,9 +33,11 @@ type Question struct {
 	Name   dnsname.Name
 	// Client, if valid, is sent as the client subnet.
 	Client netip.Addr
+	// mayBeK8gb excuses a missing AA flag, which k8gb never sets.
+	mayBeK8gb bool
 }
 
-// Exchange sends one query over network, which is udp or tcp. Anything but an authoritative answer is an error.
+// Exchange sends one query over network, which is udp or tcp. Anything but the answer of a server of the zone is an error.
 func (q Question) Exchange(ctx context.Context, network string, qtype uint16) (*dns.Msg, error) {
 	query := new(dns.Msg).SetQuestion(q.Name.FQDN(), qtype).SetEdns0(udpSize, false)
 	query.RecursionDesired = false
@@ -60,7 +62,7 @@ func (q Question) Exchange(ctx context.Context, network string, qtype uint16) (*
 		return q.Exchange(ctx, "tcp", qtype)
 	case reply.Rcode != dns.RcodeSuccess && reply.Rcode != dns.RcodeNameError:
 		return nil, fmt.Errorf("it answers %s", dns.RcodeToString[reply.Rcode])
-	case !reply.Authoritative:
+	case !reply.Authoritative && !q.mayBeK8gb:
 		return nil, errors.New("it answers without authority")
 	}
 	return reply, nil

@@ -24,6 +24,16 @@ func (n Nameserver) IsDown() bool {
 	return n.Peer != nil && (n.Peer.State == v1beta1.PeerSilent || n.Peer.State == v1beta1.PeerLost)
 }
 
+// IsPolled reports whether the site is a peer that gives no signed report, such as one that runs k8gb.
+func (n Nameserver) IsPolled() bool {
+	return n.Peer != nil && n.Peer.Protocol == v1beta1.ProtocolPolled
+}
+
+// Question asks the site for name, at one of its addresses.
+func (n Nameserver) Question(addr netip.AddrPort, name dnsname.Name) Question {
+	return Question{Server: addr, Name: name, mayBeK8gb: n.IsPolled()}
+}
+
 // Port is the one that the site is asked on.
 func (n Nameserver) Port() uint16 {
 	if len(n.Addrs) == 0 {

@@ -15,7 +15,6 @@ import (
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/screen"
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/steered"
 	"portolan.dev/portolan/internal/dnsname"
-	"portolan.dev/portolan/internal/geotag"
 )
 
 // maxCompared keeps the comparison of answers short, and under a nameserver's rate limit. -o wide asks for all.
@@ -23,11 +22,11 @@ const maxCompared = 50
 
 // listener is one address of a site's nameserver.
 type listener struct {
-	site geotag.Tag
+	ask.Nameserver
 	addr netip.AddrPort
 }
 
-func (l listener) String() string { return fmt.Sprintf("%s (%s)", l.site, l.addr) }
+func (l listener) String() string { return fmt.Sprintf("%s (%s)", l.Site, l.addr) }
 
 // checkNameservers returns those that answer over UDP.
 func (d *doctor) checkNameservers(ctx context.Context, apex dnsname.Name, servers []ask.Nameserver) []listener {
@@ -37,14 +36,14 @@ func (d *doctor) checkNameservers(ctx context.Context, apex dnsname.Name, server
 			d.note("nameserver", failed, fmt.Sprintf("no address is known for that of %s", server.Site), "publish its glue, or give the peer an address in the GslbZone")
 		}
 		for _, addr := range server.Addrs {
-			listeners = append(listeners, listener{server.Site, addr})
+			listeners = append(listeners, listener{server, addr})
 		}
 	}
 	udp, tcp := make([]error, len(listeners)), make([]error, len(listeners))
 	var asking sync.WaitGroup
 	for i, l := range listeners {
-		asking.Go(func() { udp[i] = askSOA(ctx, l.addr, apex, "udp") })
-		asking.Go(func() { tcp[i] = askSOA(ctx, l.addr, apex, "tcp") })
+		asking.Go(func() { udp[i] = askSOA(ctx, l, apex, "udp") })
+		asking.Go(func() { tcp[i] = askSOA(ctx, l, apex, "tcp") })
 	}
 	asking.Wait()
 
@@ -72,8 +71,8 @@ func (d *doctor) checkNameservers(ctx context.Context, apex dnsname.Name, server
 	return answering
 }
 
-func askSOA(ctx context.Context, server netip.AddrPort, apex dnsname.Name, network string) error {
-	reply, err := ask.Question{Server: server, Name: apex}.Exchange(ctx, network, dns.TypeSOA)
+func askSOA(ctx context.Context, l listener, apex dnsname.Name, network string) error {
+	reply, err := l.Question(l.addr, apex).Exchange(ctx, network, dns.TypeSOA)
 	if err == nil && !slices.ContainsFunc(reply.Answer, func(record dns.RR) bool { return record.Header().Rrtype == dns.TypeSOA }) {
 		return errors.New("it has no SOA record for it")
 	}
@@ -95,7 +94,7 @@ func (d *doctor) checkAnswers(ctx context.Context, listeners []listener, hosts [
 	wrong := make([][]string, len(listeners))
 	var asking sync.WaitGroup
 	for i, l := range listeners {
-		asking.Go(func() { wrong[i] = compare(ctx, l.addr, sample) })
+		asking.Go(func() { wrong[i] = compare(ctx, l, sample) })
 	}
 	asking.Wait()
 
@@ -110,9 +109,9 @@ func (d *doctor) checkAnswers(ctx context.Context, listeners []listener, hosts [
 	}
 }
 
-func compare(ctx context.Context, server netip.AddrPort, hosts []steered.Host) (wrong []string) {
+func compare(ctx context.Context, l listener, hosts []steered.Host) (wrong []string) {
 	for _, host := range hosts {
-		switch answer, err := (ask.Question{Server: server, Name: host.Name}).Addrs(ctx); {
+		switch answer, err := l.Question(l.addr, host.Name).Addrs(ctx); {
 		case errors.Is(err, ask.ErrNoReply):
 			return append(wrong, fmt.Sprintf("%s (%v)", host.Name, err))
 		case err != nil:

@@ -112,7 +112,7 @@ func (d *doctor) checkGlue(ctx context.Context, apex, name dnsname.Name, server 
 			continue
 		}
 		for _, network := range []string{"udp", "tcp"} {
-			if err := askSOA(ctx, netip.AddrPortFrom(addr, server.Port()), apex, network); err != nil {
+			if err := askSOA(ctx, listener{server, netip.AddrPortFrom(addr, server.Port())}, apex, network); err != nil {
 				d.note("glue", failed, fmt.Sprintf("the parent has %s at %s, which does not serve the zone: %v", name, addr, err),
 					fmt.Sprintf("run portolan doctor at site %s, which prints the right record", server.Site))
 				return

@@ -190,7 +190,9 @@ func (r request) askNameservers(ctx context.Context, z *v1beta1.GslbZone, host s
 		}
 		asking.Go(func() {
 			for _, addr := range server.Addrs {
-				addrs, err := ask.Question{Server: addr, Name: host.Name, Client: r.client}.Addrs(ctx)
+				question := server.Question(addr, host.Name)
+				question.Client = r.client
+				addrs, err := question.Addrs(ctx)
 				replies[i].Address = addr.String()
 				switch {
 				case errors.Is(err, ask.ErrNoReply):

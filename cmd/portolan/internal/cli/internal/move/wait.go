@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"portolan.dev/portolan/api/v1beta1"
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/ask"
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/exit"
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/screen"
@@ -139,7 +138,7 @@ func (p *plan) askSite(ctx context.Context, server ask.Nameserver, apex dnsname.
 	switch {
 	case server.IsDown():
 		return finding{unaskable, fmt.Sprintf("%s is %s, and learns of it when it is back", server.Site, strings.ToLower(string(server.Peer.State)))}
-	case server.Peer != nil && server.Peer.Protocol == v1beta1.ProtocolPolled:
+	case server.IsPolled():
 		return finding{unaskable, fmt.Sprintf("%s shares no signed report: it follows this site's own drain, and no other", server.Site)}
 	}
 	result := finding{unaskable, fmt.Sprintf("no address is known for the nameserver of %s", server.Site)}
