@@ -181,7 +181,7 @@ func (c *conversion) zoneDelegation() error {
 	c.rename(at("spec", "parentZone"), "parent")
 	yamlnode.Set(c.object, spec.Parent, "spec", "parent")
 	c.rename(at("spec", "dnsZoneNegTTL"), "negativeTtlSeconds")
-	c.drop("a site always withdraws its glue with the zone, and never the NS set", "spec", "doFinalize")
+	c.drop(whyNoFinalize, "spec", "doFinalize")
 	var peers []map[string]v1beta1.GeoTag
 	for _, peer := range spec.Peers {
 		peers = append(peers, map[string]v1beta1.GeoTag{"geoTag": peer.GeoTag})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"portolan.dev/portolan/internal/dnsname"
 	"portolan.dev/portolan/internal/geotag"
@@ -186,6 +187,12 @@ func (v *values) addresses() {
 	default:
 		v.fail(typePath, "%q is not ClusterIP, NodePort or LoadBalancer", serviceType)
 	}
+	const repoint = "whatever forwards port 53 to k8gb's CoreDNS must be pointed at the Service portolan-dns before k8gb is uninstalled"
+	if v.peek("k8gb.clusterExposedIPs") != nil {
+		v.note("k8gb.clusterExposedIPs", "the glue keeps these addresses, so %s", repoint)
+	} else if serviceType == "ClusterIP" || serviceType == "NodePort" {
+		v.note(typePath, "%s", repoint)
+	}
 	if serviceType != "" {
 		v.put(endpoint, "serviceType", serviceType, typePath)
 	}
@@ -217,7 +224,11 @@ func (v *values) logging() {
 func (v *values) pods() {
 	var secrets []string
 	for _, path := range v.items("global.imagePullSecrets") {
-		secrets = append(secrets, v.text(v.first(path+".name", path)))
+		name := v.text(v.first(path+".name", path))
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			v.fail(path, "%q is not the name of a Secret", name)
+		}
+		secrets = append(secrets, name)
 	}
 	if len(secrets) > 0 {
 		v.put(v.to, "image.pullSecrets", secrets, "global.imagePullSecrets")

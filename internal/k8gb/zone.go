@@ -15,6 +15,8 @@ import (
 const (
 	defaultPrefix  = "gslb-ns-"
 	maxNegativeTTL = 86400
+
+	whyNoFinalize = "a site always withdraws its glue with the zone, and never the NS set"
 )
 
 // ZoneName is the name of the GslbZone, and empty if the spec names no valid zone.
@@ -64,6 +66,14 @@ func (d *ZoneDelegation) Translate(model *v1beta1.GslbZoneSpec) (v1beta1.GslbZon
 		spec.Peers = append(spec.Peers, v1beta1.Peer{GeoTag: v1beta1.GeoTag(tag)})
 	}
 	return spec, nil
+}
+
+// Ignored names the settings of the ZoneDelegation that Portolan does not follow.
+func (d *ZoneDelegation) Ignored() []Finding {
+	if !d.Spec.DoFinalize {
+		return nil
+	}
+	return []Finding{finding(at("spec", "doFinalize"), "has no effect: %s", whyNoFinalize)}
 }
 
 // StatusFrom lists the nameservers of a GslbZone. k8gb finds its peers in this list, during the switch and

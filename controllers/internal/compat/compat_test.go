@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -119,7 +120,7 @@ func shortcutRivals(s space) {
 }
 
 func unrelatedGslb(s space) {
-	own := s.create(gslb("portolan.dev", "web", referring("other", "{type: geoip}")))
+	own := s.create(webGslb("portolan.dev", referring("other", "{type: geoip}")))
 	route := s.create(ingress("web", "{portolan.dev/strategy: roundRobin}"))
 	s.warned(route, "NameTaken", "was not derived")
 	s.patch(route, "metadata: {annotations: null}")
@@ -136,7 +137,7 @@ func handOver(s space) {
 	route := s.create(ingress("web", "{portolan.dev/strategy: roundRobin, portolan.dev/dns-ttl-seconds: '5'}"))
 	uid := s.gslb("web", nil).UID
 	apply := func(strategy string) {
-		manifest := client.ApplyConfigurationFromUnstructured(s.parse(gslb("portolan.dev", "web", referring("web", strategy))))
+		manifest := client.ApplyConfigurationFromUnstructured(s.parse(webGslb("portolan.dev", referring("web", strategy))))
 		require.NoError(s, cluster.Client.Apply(s.Context(), manifest, client.FieldOwner("gitops")))
 	}
 	apply("{type: roundRobin, dnsTtlSeconds: 5}")
@@ -183,12 +184,12 @@ servers: [{host: web.$NS.cloud.example.com, services: [{namespace: $NS, name: ap
 }
 
 func bothGroups(s space) {
-	legacy := s.create(gslb("k8gb.absa.oss", "web", referring("web", "{type: geoip}")))
+	legacy := s.create(webGslb("k8gb.absa.oss", referring("web", "{type: geoip}")))
 	derived := s.derived("web")
 	s.field(derived, "spec.strategy.type", "geoip")
 	uid := derived.GetUID()
 
-	modern := s.create(gslb("k8gb.io", "web", referring("web", "{type: roundRobin}")))
+	modern := s.create(webGslb("k8gb.io", referring("web", "{type: roundRobin}")))
 	s.field(derived, "spec.strategy.type", "roundRobin")
 	s.warned(legacy, "NameTaken", "Gslb.k8gb.io web replaces it")
 	assert.Equal(s, uid, derived.GetUID())
@@ -200,7 +201,7 @@ func bothGroups(s space) {
 }
 
 func foreignReference(s space) {
-	source := s.create(gslb("k8gb.io", "web", "{resourceRef: {apiVersion: networking.k8s.io/v1, kind: Ingress, name: web, namespace: default}, strategy: {type: geoip}}"))
+	source := s.create(webGslb("k8gb.io", "{resourceRef: {apiVersion: networking.k8s.io/v1, kind: Ingress, name: web, namespace: default}, strategy: {type: geoip}}"))
 	s.warned(source, "", "namespace")
 	s.field(source, "status", "{geoTag: eu, serviceHealth: {}, healthyRecords: {}}")
 }
@@ -208,7 +209,7 @@ func foreignReference(s space) {
 func annotatedIngress(s space) {
 	route := s.create(ingress("web", "{k8gb.io/strategy: roundRobin, k8gb.io/dns-ttl-seconds: soon}"))
 	s.warned(route, "InvalidConfiguration", "k8gb.io/dns-ttl-seconds")
-	generated := s.create(gslb("k8gb.io", "web", referring("web", "{type: roundRobin, dnsTtlSeconds: 5, weight: {eu: 1}}")), route)
+	generated := s.create(webGslb("k8gb.io", referring("web", "{type: roundRobin, dnsTtlSeconds: 5, weight: {eu: 1}}")), route)
 	derived := s.derived("web")
 	s.field(derived, "spec.strategy", "{type: roundRobin, dnsTtlSeconds: 5, weight: {eu: 1}, whenAllDown: NoAddresses}")
 	uid := derived.GetUID()
@@ -226,7 +227,7 @@ func annotatedIngress(s space) {
 
 // orphaning plays the garbage collector's part in `kubectl delete --cascade=orphan`.
 func orphaning(s space) {
-	source := s.create(gslb("k8gb.io", "web", referring("web", "{type: geoip}")))
+	source := s.create(webGslb("k8gb.io", referring("web", "{type: geoip}")))
 	derived := s.derived("web")
 	s.field(derived, "spec.strategy.type", "geoip")
 	require.NoError(s, cluster.Client.Delete(s.Context(), source, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
@@ -256,6 +257,11 @@ func zoneDelegations(s space) {
 	require.NoError(s, cluster.Client.Get(s.Context(), client.ObjectKeyFromObject(zone), &derived))
 	assert.Equal(s, model.Spec.Peers, derived.Spec.Peers)
 
+	for _, source := range []*unstructured.Unstructured{charted, extra} {
+		s.patch(source, "spec: {doFinalize: true}")
+		s.warned(source, "ConfigurationIgnored", "spec.doFinalize: has no effect")
+	}
+
 	s.patch(extra, "spec: {loadBalancedZone: a..example.com}")
 	s.warned(extra, "InvalidConfiguration", "spec.loadBalancedZone")
 	s.field(zone, "spec.parent", "example.com")
@@ -281,9 +287,9 @@ func staticRecords(s space) {
 	endpoint := func(name, labels, host string) string {
 		return "{apiVersion: " + apiVersion + ", kind: DNSEndpoint, metadata: {name: " + name + ", labels: " + labels + "}, spec: " + records(host) + "}"
 	}
-	owner := s.create(gslb("k8gb.io", "web", referring("web", "{type: geoip}")))
+	owner := s.create(webGslb("k8gb.io", referring("web", "{type: geoip}")))
 	s.create(endpoint("web", "{k8gb.io/dnstype: local}", "web"), owner)
-	s.create(endpoint("restored", "{k8gb.io/dnstype: local}", "localtargets-web"))
+	s.warned(s.create(endpoint("restored", "{k8gb.io/dnstype: local}", "localtargets-web")), "ConfigurationIgnored", "not served")
 	s.create(endpoint("k8gb-ns-extdns-x", "{k8gb.io/dnstype: extdns}", "x"))
 	s.create(endpoint("both", "{k8gb.io/dnstype: local, portolan.dev/dnstype: local}", "both"))
 	source := s.create(endpoint("mail", "{k8gb.absa.oss/dnstype: local}", "mail"))

@@ -186,8 +186,8 @@ func ingress(name, annotations string) string {
 	return fmt.Sprintf("{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: %s, annotations: %s}, spec: {rules: %s}}", name, annotations, rules(name))
 }
 
-func gslb(group, name, spec string) string {
-	return fmt.Sprintf("{apiVersion: %s/v1beta1, kind: Gslb, metadata: {name: %s}, spec: %s}", group, name, spec)
+func webGslb(group, spec string) string {
+	return fmt.Sprintf("{apiVersion: %s/v1beta1, kind: Gslb, metadata: {name: web}, spec: %s}", group, spec)
 }
 
 func referring(name, strategy string) string {

@@ -46,7 +46,13 @@ func planRecords(source *unstructured.Unstructured, current refresolver.Object) 
 	var p plan
 	dnsType := k8gb.DNSType(source.GetLabels())
 	// One that has our label too is served as it is.
-	if dnsType == "" || source.GetLabels()[v1beta1.LabelDNSType] != "" || k8gb.Generated(source) {
+	if dnsType == "" || source.GetLabels()[v1beta1.LabelDNSType] != "" {
+		return p
+	}
+	if k8gb.Generated(source) {
+		if dnsType == v1beta1.DNSTypeLocal && len(source.GetOwnerReferences()) == 0 {
+			p.warn(source, reasonIgnored, "not served: it looks like one that k8gb generated. If you wrote it, remove its localtargets- records")
+		}
 		return p
 	}
 	for _, finding := range k8gb.CheckRecords(source) {

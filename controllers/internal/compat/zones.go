@@ -72,6 +72,9 @@ func planZone(name string, sources []refresolver.Object, model *v1beta1.GslbZone
 			continue
 		}
 		p.finish(delegation)
+		for _, finding := range delegation.Ignored() {
+			p.warn(delegation, reasonIgnored, "%v", finding)
+		}
 		if zone != nil && mistake == nil {
 			p.set(delegation, statusPath, delegation.Status, delegation.StatusFrom(zone))
 		}
