@@ -17,6 +17,7 @@ import (
 	"portolan.dev/portolan/cmd/portolan/internal/cli"
 	"portolan.dev/portolan/cmd/portolan/internal/convert"
 	"portolan.dev/portolan/cmd/portolan/internal/crds"
+	"portolan.dev/portolan/cmd/portolan/internal/printable"
 	"portolan.dev/portolan/controllers"
 	"portolan.dev/portolan/dns"
 	"portolan.dev/portolan/internal/version"
@@ -33,7 +34,7 @@ func main() {
 		return
 	}
 	if message := err.Error(); message != "" {
-		fmt.Fprintln(os.Stderr, "error:", message)
+		fmt.Fprintln(os.Stderr, "error:", printable.Lines(message))
 	}
 	var coded interface{ ExitCode() int }
 	if errors.As(err, &coded) {

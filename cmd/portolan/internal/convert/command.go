@@ -10,7 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"portolan.dev/portolan/cmd/portolan/internal/printable"
 )
+
+// pruneNotice is no warning, so that --strict can pass: the files are right, and the danger lies in applying them.
+const pruneNotice = `note: deleting a k8gb Gslb deletes its embedded Ingress, and these files no longer hold the k8gb Gslbs.
+Apply them with pruning off, and prune only once this lists nothing:
+  kubectl get gslbs.portolan.dev -A -l portolan.dev/derived-from=k8gb`
 
 type options struct {
 	values, inPlace, strict bool
@@ -77,7 +84,7 @@ func run(opts options, paths []string, stdin io.Reader, stdout, stderr io.Writer
 	warnings := 0
 	for _, file := range files {
 		for _, warning := range file.warnings {
-			fmt.Fprintln(stderr, "warning:", warning)
+			fmt.Fprintln(stderr, "warning:", printable.Line(warning))
 			warnings++
 		}
 	}
@@ -87,9 +94,15 @@ func run(opts options, paths []string, stdin io.Reader, stdout, stderr io.Writer
 	if !slices.ContainsFunc(files, (*file).changed) {
 		fmt.Fprintln(stderr, "found nothing of k8gb's to convert")
 	}
-	if opts.inPlace {
-		return rewrite(files)
+	if !opts.inPlace {
+		_, err = stdout.Write(output)
+		return err
 	}
-	_, err = stdout.Write(output)
-	return err
+	if err := rewrite(files); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(files, func(f *file) bool { return f.embedsIngress }) {
+		fmt.Fprintln(stderr, pruneNotice)
+	}
+	return nil
 }

@@ -126,6 +126,7 @@ func TestBadInputGetsALineAndNoOutput(t *testing.T) {
 		"<stdin>:1: neither a Kubernetes object":                                    "hello",
 		"<stdin>:1: the input is empty":                                             "# nothing\n---\n",
 		"<stdin>:2: k8gb.dnsZones: expected a list":                                 "k8gb:\n  dnsZones: example.com",
+		`<stdin>:2: global.imagePullSecrets.0: "name:\u00a0a" is not the name`:      "k8gb: {clusterGeoTag: eu}\nglobal: {imagePullSecrets: [name:\u00a0a]}",
 		"<stdin>:11: Helm values cannot share the output":                           small + "---\nk8gb: {clusterGeoTag: eu}",
 		"contains itself":                          "a: &a [*a]",
 		"<stdin>: the input is larger than 32 MiB": strings.Repeat("#", maxInputBytes+1),
@@ -204,4 +205,31 @@ func TestDamagedInputGivesYAMLOrAnError(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestInPlaceSparesOtherValues(t *testing.T) {
+	path, text := filepath.Join(t.TempDir(), "values.yaml"), read(t, "testdata/values.out.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	for _, target := range []string{path, filepath.Dir(path)} {
+		_, _, err := convert("", "--in-place", "--values", target)
+		require.ErrorContains(t, err, "without --in-place")
+		assert.Equal(t, text, read(t, path))
+	}
+}
+
+func TestInPlaceSaysWhatPruningWouldDelete(t *testing.T) {
+	embedded := strings.Replace(small, "resourceRef:\n    kind: Ingress\n    name: \"on\"", "ingress: {backend: {service: {name: web, port: {number: 80}}}}", 1)
+	for text, want := range map[string]string{small: "", embedded: pruneNotice + "\n"} {
+		path := filepath.Join(t.TempDir(), "gslb.yaml")
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		_, stderr, err := convert("", "--in-place", "--strict", path)
+		require.NoError(t, err)
+		assert.Equal(t, want, stderr)
+	}
+}
+
+func TestWarningsStayText(t *testing.T) {
+	_, stderr, err := convert(`k8gb: {"a\e[2J\nb": 1}`)
+	require.NoError(t, err)
+	assert.Contains(t, stderr, `k8gb.a\x1b[2J\nb: not carried over`)
 }

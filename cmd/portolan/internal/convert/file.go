@@ -23,6 +23,8 @@ type file struct {
 	crlf, isJSON bool
 	documents    []*document
 	warnings     []string
+	// embedsIngress is true once a Gslb with an embedded Ingress has been converted.
+	embedsIngress bool
 }
 
 func (f *file) changed() bool {
@@ -65,6 +67,10 @@ func (f *file) convertValues(d *document, opts options) error {
 	if from.Kind != yaml.MappingNode || yamlnode.Get(from, "kind") != nil {
 		return f.locate(d, from, errors.New("not Helm values"))
 	}
+	// A second run, or a folder with the values of other charts, would be wiped out.
+	if opts.inPlace && !k8gb.IsValues(from) {
+		return f.locate(d, from, errors.New("no k8gb, extdns or infoblox key: these may not be k8gb's values, so convert them without --in-place"))
+	}
 	// Unasked, this would wipe out the other apps in the values of an umbrella chart.
 	if f.fromFolder && !opts.values {
 		d.dropped = !opts.inPlace
@@ -106,6 +112,7 @@ func (f *file) convertObject(d *document, object *yaml.Node) (dropped bool, err 
 	for _, finding := range findings {
 		f.warn(d, before, finding)
 	}
+	f.embedsIngress = f.embedsIngress || outcome == k8gb.Converted && kind == k8gb.GslbKind.Kind && yamlnode.Get(object, "spec", "ingress") != nil
 	d.changed = d.changed || outcome != k8gb.Untouched
 	return outcome == k8gb.Dropped, nil
 }

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"portolan.dev/portolan/cmd/portolan/internal/printable"
 )
 
 // Tone is an ANSI style.
@@ -34,17 +34,7 @@ type Span struct {
 }
 
 // Text returns a span in which every character that does not print is spelled out.
-func (t Tone) Text(text string) Span {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			safe.WriteRune(r)
-		} else {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return Span{t, safe.String()}
-}
+func (t Tone) Text(text string) Span { return Span{t, printable.Line(text)} }
 
 // Textf is Text with formatting.
 func (t Tone) Textf(format string, args ...any) Span { return t.Text(fmt.Sprintf(format, args...)) }
