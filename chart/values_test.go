@@ -27,6 +27,8 @@ func TestMistakesFailTheRender(t *testing.T) {
 		`zones: [{name: a.b.c, parent: x.c}]`:    "does not lie below",
 		`zones: [{name: a.b.c, peer: []}]`:       "'peer' not allowed",
 		`nameserver: {replica: 3}`:               "'replica' not allowed",
+		`exposedAddresses: [192.0.2.1/24]`:       "/exposedAddresses/0",
+		`nameserverAddresses: ["192.0.2.1:53"]`:  "/nameserverAddresses/0",
 		`clusterGeoTag: eu`:                      "'clusterGeoTag' not allowed",
 		peers:                                    "create secret generic portolan-peer-key",
 		`externalDns: {enabled: true}`:           "externalDns.provider is required",
@@ -59,6 +61,20 @@ func TestMistakesFailTheRender(t *testing.T) {
 func TestAZoneThatListsOnlyThisSiteNeedsNoKey(t *testing.T) {
 	t.Parallel()
 	assert.Contains(t, render(t, "zones: [{name: a.b.c, peers: [{geoTag: EU}]}]"), "GslbZone/a.b.c")
+}
+
+func TestAddressesMayBeIPsOrHostnames(t *testing.T) {
+	t.Parallel()
+	controller := render(t, `nameserverAddresses: [192.0.2.1, "2001:db8::1", "::1", lb-1.example.com.]`)["Deployment/portolan-controller"]
+	assert.Contains(t, toJSON(t, controller), "--nameserver-addresses=192.0.2.1,2001:db8::1,::1,lb-1.example.com.")
+}
+
+func TestExternalDNSPublishesWhatK8gbsDid(t *testing.T) {
+	t.Parallel()
+	deployment := toJSON(t, render(t, everything, "compat: {k8gb: {enabled: true}}")["Deployment/portolan-external-dns"])
+	for _, recordType := range []string{"A", "CNAME", "NS"} {
+		assert.Contains(t, deployment, `"--managed-record-types=`+recordType+`"`)
+	}
 }
 
 // Argo CD renders with no cluster, and again on every comparison.

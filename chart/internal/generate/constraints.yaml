@@ -2,6 +2,8 @@
 # Patterns admit "" where a template gives a better error for it, or takes it for "unset".
 shared:
   - &address {type: string, pattern: '^[^\s,]+$'}
+  # A hostname or an IP, with no port and no prefix length: the controller would not start on those.
+  - &host {type: string, pattern: '^([A-Za-z0-9_.-]+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$'}
   - &strings {type: object, additionalProperties: {type: string}}
   - &domain {type: string, maxLength: 253, pattern: '^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$'}
   - &text {type: string, minLength: 1}
@@ -28,8 +30,8 @@ values:
   image.digest: *digest
   image.pullPolicy: *pullPolicy
   image.pullSecrets: {items: *text}
-  exposedAddresses: {items: *address}
-  nameserverAddresses: {items: *address}
+  exposedAddresses: {items: *host}
+  nameserverAddresses: {items: *host}
   dnsResolvers: {items: {type: string, pattern: '^[0-9A-Fa-f.:\[\]]+$'}}
   clusterDomain: *text
   log.level: {enum: [debug, info, warn, error]}

@@ -41,6 +41,10 @@ spec:
         - --managed-record-types=A
         - --managed-record-types=AAAA
         - --managed-record-types=NS
+        {{- if include "portolan.externalDns.everywhere" . }}
+        {{- /* Hand-written DNSEndpoints may hold these, and k8gb's external-dns published them. */}}
+        - --managed-record-types=CNAME
+        {{- end }}
         - --policy=sync
         - --registry=txt
         - {{ printf "--txt-owner-id=%s" ($values.txtOwnerId | default (printf "portolan-%s" (lower .Values.geoTag))) | quote }}
