@@ -99,6 +99,13 @@ func (s *Subscription) Take() Changes {
 	return taken
 }
 
+// TakeWithPosition is Take, with the position that this site's own data has once the changes are applied.
+func (s *Subscription) TakeWithPosition() (Changes, Position) {
+	s.view.mu.RLock()
+	defer s.view.mu.RUnlock()
+	return s.Take(), s.view.position()
+}
+
 // Follow calls handle with the state at the start and then with each batch of changes, until ctx ends.
 func (v *View) Follow(ctx context.Context, handle func(Changes)) {
 	s := v.Subscribe()

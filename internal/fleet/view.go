@@ -157,18 +157,28 @@ func (v *View) Entries(apex dnsname.Name, site geotag.Tag, kind report.Kind) []*
 
 // Report is this site's whole report on a zone at one moment.
 type Report struct {
+	// Served is false for a zone that the view does not have.
+	Served  bool
 	Entries []*report.Entry
-	// Progress gives for each kind the resourceVersion up to which every change is in Entries.
+	Position
+}
+
+// Position is how far this site's own data had come at one moment.
+type Position struct {
+	// Progress gives for each kind the resourceVersion up to which every change is known.
 	Progress map[report.Kind]uint64
 	Stale    bool
 }
+
+func (v *View) position() Position { return Position{Progress: maps.Clone(v.progress), Stale: v.stale} }
 
 // Report returns what this site says about a zone.
 func (v *View) Report(apex dnsname.Name) Report {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	own := Report{Progress: maps.Clone(v.progress), Stale: v.stale}
+	own := Report{Position: v.position()}
 	if state := v.site(apex, v.self); state != nil {
+		own.Served = true
 		for _, entries := range state.entries {
 			own.Entries = slices.AppendSeq(own.Entries, maps.Values(entries))
 		}

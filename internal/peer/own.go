@@ -14,56 +14,58 @@ import (
 type ownReport struct {
 	log     *slog.Logger
 	ledger  *ledger.Ledger
-	entries map[report.Key]*ownEntry
-	// pass numbers the calls of update, to find the entries that the latest did not see.
-	pass uint64
-}
-
-type ownEntry struct {
-	*report.Entry
-	pass uint64
+	entries map[report.Key]*report.Entry
 }
 
 func newOwnReport(log *slog.Logger) *ownReport {
-	return &ownReport{log: log, ledger: ledger.New(), entries: map[report.Key]*ownEntry{}}
+	return &ownReport{log: log, ledger: ledger.New(), entries: map[report.Key]*report.Entry{}}
 }
 
-// update compares with the whole report, because only that comes in one piece with its progress.
-// Only what changed is encoded. local gives the versions of deletions.
-func (o *ownReport) update(now time.Time, current fleet.Report, local map[report.Key]*report.Entry) {
-	o.pass++
-	var changed []wire.Entry
+// replace compares with the whole report, since a zone that was removed and added again names no deletions.
+// local gives the versions of those that are named.
+func (o *ownReport) replace(now time.Time, current fleet.Report, local map[report.Key]*report.Entry) {
+	changes := make(map[report.Key]*report.Entry, len(current.Entries))
 	for _, entry := range current.Entries {
-		held := o.entries[entry.Key]
-		if held == nil {
-			held = &ownEntry{}
-			o.entries[entry.Key] = held
-		}
-		if held.pass = o.pass; held.Entry == entry {
-			continue
-		}
-		held.Entry = entry
-		encoded, err := wire.Encode(entry)
-		if err != nil {
-			o.log.Error("Leaving an object out of the report", "kind", entry.Key.Kind, "namespace", entry.Namespace, "name", entry.Name, "error", err)
-			encoded.Facts = nil
-		}
-		changed = append(changed, encoded)
+		changes[entry.Key] = entry
 	}
-	for key, held := range o.entries {
-		if held.pass == o.pass {
+	for key := range o.entries {
+		if changes[key] != nil {
 			continue
 		}
-		delete(o.entries, key)
-		tombstone := wire.Entry{Kind: string(key.Kind), UID: key.UID, Version: current.Progress[key.Kind]}
+		changes[key] = &report.Entry{Key: key, Deleted: true}
 		if deletion := local[key]; deletion != nil {
-			tombstone.Version = max(tombstone.Version, deletion.Version)
+			changes[key].Version = deletion.Version
 		}
-		changed = append(changed, tombstone)
 	}
-	through := make(map[string]uint64, len(current.Progress))
-	for kind, version := range current.Progress {
+	o.apply(now, changes, current.Position)
+}
+
+// apply records all the changes up to position. Its cost does not depend on the size of the report.
+func (o *ownReport) apply(now time.Time, changes map[report.Key]*report.Entry, position fleet.Position) {
+	var changed []wire.Entry
+	for key, entry := range changes {
+		switch held := o.entries[key]; {
+		case held == entry, held == nil && entry.Deleted:
+		case entry.Deleted:
+			delete(o.entries, key)
+			changed = append(changed, wire.Entry{Kind: string(key.Kind), UID: key.UID, Version: max(entry.Version, position.Progress[key.Kind])})
+		default:
+			o.entries[key] = entry
+			changed = append(changed, o.encode(entry))
+		}
+	}
+	through := make(map[string]uint64, len(position.Progress))
+	for kind, version := range position.Progress {
 		through[string(kind)] = version
 	}
-	o.ledger.Record(now, changed, through, current.Stale)
+	o.ledger.Record(now, changed, through, position.Stale)
+}
+
+func (o *ownReport) encode(entry *report.Entry) wire.Entry {
+	encoded, err := wire.Encode(entry)
+	if err != nil {
+		o.log.Error("Leaving an object out of the report", "kind", entry.Key.Kind, "namespace", entry.Namespace, "name", entry.Name, "error", err)
+		encoded.Facts = nil
+	}
+	return encoded
 }

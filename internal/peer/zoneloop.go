@@ -69,7 +69,7 @@ func newZoneLoop(ctx context.Context, n *Node, config *zone.Zone) *zoneLoop {
 	}
 	z.ctx, z.cancel = context.WithCancel(ctx)
 	z.own = newOwnReport(z.log)
-	z.own.update(time.Now(), n.View.Report(z.apex), nil)
+	z.own.replace(time.Now(), n.View.Report(z.apex), nil)
 	return z
 }
 
@@ -93,7 +93,8 @@ func (z *zoneLoop) run() {
 			}
 			return
 		case <-z.changes.Ready():
-			z.viewChanged(z.turn(), z.changes.Take()[z.apex])
+			changes, position := z.changes.TakeWithPosition()
+			z.viewChanged(z.turn(), changes[z.apex], position)
 		case event := <-z.events:
 			event(z.turn())
 		case <-z.woken:
@@ -137,19 +138,21 @@ func (z *zoneLoop) stepAll(now time.Time) {
 	}
 }
 
-func (z *zoneLoop) viewChanged(now time.Time, changes *fleet.ZoneChanges) {
+func (z *zoneLoop) viewChanged(now time.Time, changes *fleet.ZoneChanges, position fleet.Position) {
 	config := z.node.zone(z.apex)
 	if changes == nil || config == nil {
 		return
 	}
-	view := z.node.View
-	if changes.Config || len(changes.Local) > 0 {
+	switch {
+	case changes.Config:
 		// A zone that has just been removed has an empty report, which must not reach the peers.
-		if own := view.Report(z.apex); z.node.zone(z.apex) != nil {
-			z.own.update(now, own, changes.Local)
+		if own := z.node.View.Report(z.apex); own.Served {
+			z.own.replace(now, own, changes.Local)
 		}
-	} else if changes.Links {
-		z.own.ledger.SetStale(view.Link(z.apex, view.Self()).Stale)
+	case len(changes.Local) > 0:
+		z.own.apply(now, changes.Local, position)
+	case changes.Links:
+		z.own.ledger.SetStale(position.Stale)
 	}
 	if z.hostsKnown && (changes.All || z.hostsDiffer(changes.Hosts)) {
 		z.refreshHosts()
