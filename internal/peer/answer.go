@@ -12,6 +12,7 @@ import (
 	"portolan.dev/portolan/internal/geotag"
 	"portolan.dev/portolan/internal/peer/ledger"
 	"portolan.dev/portolan/internal/peer/wire"
+	"portolan.dev/portolan/internal/zone"
 )
 
 const (
@@ -80,6 +81,9 @@ func (s *server) pong(update *wire.Update) {
 	now := time.Now()
 	asked := s.request.Ask[:min(len(s.request.Ask), wire.MaxAsked)]
 	update.Hears = s.zone.witness.ages(now, func(site geotag.Tag) bool { return slices.Contains(asked, string(site)) })
+	if config := s.node.zone(s.zone.apex); config != nil && s.request.From != "" {
+		update.Unlisted = !slices.ContainsFunc(config.Sites, func(site zone.Site) bool { return string(site.Tag) == s.request.From })
+	}
 	update.Head, update.Entries = s.zone.own.ledger.Recent(now, s.request.Through, func(head *wire.Head) int {
 		if head.Digest == s.request.Digest {
 			return 0

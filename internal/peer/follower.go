@@ -44,6 +44,8 @@ type follower struct {
 	answering time.Time
 	// trouble is the latest reason for which the site itself gave no report.
 	trouble trouble
+	// unlisted is true while the site says that it does not follow this one.
+	unlisted bool
 
 	direct, relay feed
 	doubt         doubt

@@ -48,7 +48,7 @@ func (f *follower) stepPing(now time.Time) {
 	}
 	f.pinged = now
 	head := f.copy.ledger.Head()
-	request := wire.Request{Digest: head.Digest, Through: map[string]uint64{}, Ask: f.zone.missed()}
+	request := wire.Request{Digest: head.Digest, Through: map[string]uint64{}, Ask: f.zone.missed(), From: string(f.zone.node.View.Self())}
 	for kind, versions := range head.Versions {
 		request.Through[kind] = versions.Through
 	}
@@ -159,7 +159,7 @@ func (f *follower) ponged(now time.Time, p pong) {
 	}
 	f.answered(now, p.sent)
 	f.tracker.Promising(now, p.sent)
-	f.serving[p.addr] = now
+	f.serving[p.addr], f.unlisted = now, p.update.Unlisted
 	f.zone.hearsay(now, f.site, p.sent, p.update.Hears)
 	if f.trouble.reason != reasonTooLarge && f.trouble.reason != reasonBadReport && p.sent.After(f.trouble.at) {
 		f.trouble = trouble{}

@@ -46,6 +46,8 @@ type Request struct {
 	Through map[string]uint64 `json:"through,omitempty"`
 	// Ask lists the sites that the asker misses.
 	Ask []string `json:"ask,omitempty"`
+	// From is the site that pings.
+	From string `json:"from,omitempty"`
 
 	// Of is the site whose report the stream is to carry.
 	Of string `json:"of,omitempty"`
@@ -91,6 +93,8 @@ type Update struct {
 	Elapsed Millis `json:"elapsed,omitempty"`
 	// Hears gives the time since the sender itself last heard each other site.
 	Hears map[string]Millis `json:"hears,omitempty"`
+	// Unlisted is true in the reply to a ping from a site that the sender's zone does not list.
+	Unlisted bool `json:"unlisted,omitempty"`
 
 	// Head describes the whole report. A greeting has none if the sender cannot give the report asked for.
 	Head    *Head   `json:"head,omitempty"`
