@@ -32,7 +32,7 @@ metadata:
 spec:
   replicas: {{ .Values.nameserver.replicas }}
   # A replica is ready before it has heard its peers. This gives it time to, before an old one stops.
-  minReadySeconds: 3
+  minReadySeconds: 12
   strategy:
     type: RollingUpdate
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}

@@ -49,9 +49,10 @@ type reconciler struct {
 	tracer           trace.Tracer
 	log              *slog.Logger
 
-	queue  priorityqueue.PriorityQueue[reconcile.Request]
-	index  *reads.Index
-	owners *ownership.Table
+	queue   priorityqueue.PriorityQueue[reconcile.Request]
+	mirrors *lull
+	index   *reads.Index
+	owners  *ownership.Table
 	// writers write generated objects, each while it holds one of writeSlots.
 	writers    sync.WaitGroup
 	writeSlots chan struct{}

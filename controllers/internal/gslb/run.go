@@ -34,6 +34,7 @@ func (r *reconciler) run(ctx context.Context) error {
 		o.Log = log
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minRetry, maxRetry)
 	})
+	r.mirrors = newLull()
 	r.index = reads.NewIndex()
 	r.writeSlots = make(chan struct{}, workers)
 	r.owners = ownership.New(func(key key) { r.enqueue(priorityChange, 0, key) })
@@ -60,7 +61,8 @@ func (r *reconciler) run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	background.Go(func() { r.view.Follow(ctx, r.fleetChanged) })
-	background.Go(func() { r.events.run(ctx, func() bool { return r.queue.Len() > 0 }) })
+	background.Go(func() { r.mirrors.run(ctx, r.enqueueMirrors) })
+	background.Go(func() { r.events.run(ctx, func() bool { return r.queue.Len() > 0 || r.mirrors.holding() }) })
 	err = c.Start(ctx)
 	cancel()
 	background.Wait()

@@ -32,13 +32,9 @@ const (
 	priorityMirror = -100
 )
 
-const (
-	// mirrorDelay gathers what the sites report about one event into one write.
-	mirrorDelay = 250 * time.Millisecond
-	// maxUrgent is the most Gslbs that one change may put ahead of others. A shared gateway touches thousands,
-	// mostly to no effect.
-	maxUrgent = 32
-)
+// maxUrgent is the most Gslbs that one change may put ahead of others. A shared gateway touches thousands,
+// mostly to no effect.
+const maxUrgent = 32
 
 func (r *reconciler) enqueue(priority int, after time.Duration, keys ...key) {
 	requests := make([]reconcile.Request, len(keys))
@@ -47,6 +43,8 @@ func (r *reconciler) enqueue(priority int, after time.Duration, keys ...key) {
 	}
 	r.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: after}, requests...)
 }
+
+func (r *reconciler) enqueueMirrors(keys ...key) { r.enqueue(priorityMirror, 0, keys...) }
 
 // touch enqueues Gslbs whose hosts may have changed.
 func (r *reconciler) touch(priority int, keys ...key) {
@@ -78,7 +76,7 @@ func (r *reconciler) gslbsChanged(update kubecache.Update) {
 		}
 	}
 	r.touch(priorityChange, edited...)
-	r.enqueue(priorityMirror, mirrorDelay, others...)
+	r.mirrors.add(others...)
 }
 
 func sameIntent(a, b metav1.Object) bool {
@@ -136,7 +134,7 @@ func (r *reconciler) remirror(key key) {
 	if m := r.recall(key); m != nil && m.holdsBack.Load() {
 		r.enqueue(priorityHold, 0, key)
 	} else {
-		r.enqueue(priorityMirror, mirrorDelay, key)
+		r.mirrors.add(key)
 	}
 }
 

@@ -1,0 +1,36 @@
+package gslb
+
+import (
+	"strconv"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestTheMirrorWaitsOutABurstButNotATrickle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var added int
+		var released atomic.Int64
+		l := newLull()
+		go l.run(t.Context(), func(keys ...key) { released.Add(int64(len(keys))) })
+		waitingAfter := func(changes int, apart time.Duration) int {
+			for range changes {
+				added++
+				l.add(key{Name: strconv.Itoa(added)})
+				time.Sleep(apart)
+			}
+			synctest.Wait()
+			return added - int(released.Load())
+		}
+
+		assert.Zero(t, waitingAfter(1, mirrorDelay))
+		assert.LessOrEqual(t, waitingAfter(100, 100*time.Millisecond), 3)
+		time.Sleep(mirrorDelay)
+		assert.Equal(t, 1000, waitingAfter(1000, 7*time.Millisecond))
+		assert.Zero(t, waitingAfter(1, 2*mirrorDelay))
+		assert.Less(t, waitingAfter(2500, 7*time.Millisecond), 500, "a burst without end is written too")
+	})
+}
