@@ -45,6 +45,8 @@ type storeKey struct {
 func New(config *rest.Config, log *slog.Logger) (*Cache, error) {
 	config = rest.CopyConfig(config)
 	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	// Compressing a long list costs the API server more time than sending it inside a cluster.
+	config.DisableCompression = true
 	client, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("making a Kubernetes client: %w", err)

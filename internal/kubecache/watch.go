@@ -32,6 +32,8 @@ func (c *Cache) start(ctx context.Context, store *Store, resource schema.GroupVe
 			if options.ResourceVersion == "0" {
 				options.ResourceVersion = ""
 			}
+			// The API server reads pages from etcd, but a whole list from its cache, and from.list streams it.
+			options.Limit = 0
 			list, err := from.list(ctx, options)
 			if err != nil {
 				store.fail(err)

@@ -106,7 +106,7 @@ const (
 	// maxWaitingEvents has room for one from each Gslb of a large site. More are dropped.
 	maxWaitingEvents = 10_000
 	// An Event waits this long at most for the reconciler to be idle, and looks this often.
-	maxEventDelay, eventRecheck = 10 * time.Second, 50 * time.Millisecond
+	maxEventDelay, eventRecheck = maxMirrorDelay, 50 * time.Millisecond
 	eventsPerSecond             = 200
 )
 

@@ -14,7 +14,7 @@ const (
 	// burstSize is the number of changes within mirrorDelay that shows a mass failure to be under way.
 	burstSize = 10
 	// maxMirrorDelay bounds how far the mirror lags in a burst that does not end.
-	maxMirrorDelay = 15 * time.Second
+	maxMirrorDelay = 30 * time.Second
 )
 
 // lull holds back passes that change no answer until a burst of changes is over. Priority is not enough:

@@ -31,6 +31,6 @@ func TestTheMirrorWaitsOutABurstButNotATrickle(t *testing.T) {
 		time.Sleep(mirrorDelay)
 		assert.Equal(t, 1000, waitingAfter(1000, 7*time.Millisecond))
 		assert.Zero(t, waitingAfter(1, 2*mirrorDelay))
-		assert.Less(t, waitingAfter(2500, 7*time.Millisecond), 500, "a burst without end is written too")
+		assert.Less(t, waitingAfter(4600, 7*time.Millisecond), 500, "a burst without end is written too")
 	})
 }
