@@ -134,6 +134,21 @@ func (v *View) Owners(apex, host dnsname.Name) []string {
 	return namespaces
 }
 
+// DrainedBy lists the sites whose GslbZone takes site out of the whole zone, sorted.
+func (v *View) DrainedBy(apex dnsname.Name, site geotag.Tag) []geotag.Tag {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	var by []geotag.Tag
+	if z := v.zones[apex]; z != nil {
+		for _, asker := range z.zone.Sites {
+			if slices.Contains(z.sites[asker.Tag].zoneDrain(), site) {
+				by = append(by, asker.Tag)
+			}
+		}
+	}
+	return by
+}
+
 // Link returns the state of the link to a site. That of this site is always heard.
 func (v *View) Link(apex dnsname.Name, site geotag.Tag) Link {
 	v.mu.RLock()

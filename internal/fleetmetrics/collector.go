@@ -4,7 +4,6 @@ package fleetmetrics
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,9 +11,7 @@ import (
 	"portolan.dev/portolan/internal/decisions"
 	"portolan.dev/portolan/internal/dnsname"
 	"portolan.dev/portolan/internal/fleet"
-	"portolan.dev/portolan/internal/report"
 	"portolan.dev/portolan/internal/steering"
-	"portolan.dev/portolan/internal/zone"
 )
 
 // Collector gives hosts only while Run runs.
@@ -109,7 +106,7 @@ func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
 		flag(c.settled, c.view.Settled(z.Name), string(z.Name))
 		for _, site := range z.Sites {
 			flag(c.stale, c.view.Link(z.Name, site.Tag).Stale, string(z.Name), string(site.Tag))
-			flag(c.drained, c.isDrained(z, site), string(z.Name), string(site.Tag))
+			flag(c.drained, len(c.view.DrainedBy(z.Name, site.Tag)) > 0, string(z.Name), string(site.Tag))
 		}
 	}
 	for _, host := range c.snapshot() {
@@ -135,15 +132,4 @@ func (c *Collector) snapshot() []counted {
 		hosts = append(hosts, host)
 	}
 	return hosts
-}
-
-func (c *Collector) isDrained(z *zone.Zone, site zone.Site) bool {
-	for _, asker := range z.Sites {
-		for _, entry := range c.view.Entries(z.Name, asker.Tag, report.KindZone) {
-			if slices.Contains(entry.Drain, site.Tag) {
-				return true
-			}
-		}
-	}
-	return false
 }

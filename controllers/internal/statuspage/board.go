@@ -124,20 +124,12 @@ func (s *state) lastEvent() int {
 func readZones(view *fleet.View) []zoneJSON {
 	var zones []zoneJSON
 	for _, z := range view.Zones() {
-		drainedBy := map[geotag.Tag][]geotag.Tag{}
-		for _, asker := range z.Sites {
-			for _, entry := range view.Entries(z.Name, asker.Tag, report.KindZone) {
-				for _, site := range entry.Drain {
-					drainedBy[site] = append(drainedBy[site], asker.Tag)
-				}
-			}
-		}
 		shown := zoneJSON{Name: string(z.Name), Settled: view.Settled(z.Name)}
 		for _, site := range z.Sites {
 			link := view.Link(z.Name, site.Tag)
 			shown.Sites = append(shown.Sites, linkJSON{
 				Tag: site.Tag, State: link.State, Polled: link.Polled, Stale: link.Stale,
-				DrainedBy: drainedBy[site.Tag], Since: link.Since, Message: link.Message,
+				DrainedBy: view.DrainedBy(z.Name, site.Tag), Since: link.Since, Message: link.Message,
 			})
 		}
 		zones = append(zones, shown)

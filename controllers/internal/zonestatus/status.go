@@ -14,7 +14,7 @@ import (
 	"portolan.dev/portolan/api/v1beta1"
 	"portolan.dev/portolan/internal/dnsname"
 	"portolan.dev/portolan/internal/fleet"
-	"portolan.dev/portolan/internal/report"
+	"portolan.dev/portolan/internal/geotag"
 	"portolan.dev/portolan/internal/site"
 	"portolan.dev/portolan/internal/zone"
 )
@@ -112,14 +112,8 @@ func missing(theirs, ours []dnsname.Name) []string {
 func drains(z *zone.Zone, view *fleet.View) []v1beta1.ZoneDrain {
 	var all []v1beta1.ZoneDrain
 	for _, drained := range z.Sites {
-		drain := v1beta1.ZoneDrain{GeoTag: string(drained.Tag)}
-		for _, asker := range z.Sites {
-			if slices.ContainsFunc(view.Entries(z.Name, asker.Tag, report.KindZone), func(entry *report.Entry) bool { return slices.Contains(entry.Drain, drained.Tag) }) {
-				drain.By = append(drain.By, string(asker.Tag))
-			}
-		}
-		if len(drain.By) > 0 {
-			all = append(all, drain)
+		if by := view.DrainedBy(z.Name, drained.Tag); len(by) > 0 {
+			all = append(all, v1beta1.ZoneDrain{GeoTag: string(drained.Tag), By: geotag.Strings(by)})
 		}
 	}
 	return all
