@@ -40,7 +40,7 @@ type bind struct {
 func (f *fixture) daemon(env []string, program string, args ...string) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	command := exec.CommandContext(ctx, program, args...)
-	command.Env, command.Stdout, command.Stderr = append(env, "HOME="+f.TempDir()), f.Output(), f.Output()
+	command.Env, command.Stdout, command.Stderr = append([]string{"HOME=" + f.TempDir()}, env...), f.Output(), f.Output()
 	require.NoError(f, command.Start())
 	stop = sync.OnceFunc(func() { cancel(); _ = command.Wait() })
 	f.Cleanup(stop)
