@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -138,16 +139,15 @@ func (s *site) loadBalancer(ctx context.Context, namespace string) (netip.Addr, 
 		return netip.Addr{}, err
 	}
 	for _, service := range services.Items {
-		for _, ingress := range service.Status.LoadBalancer.Ingress {
-			if ingress.IP != "" {
-				return netip.ParseAddr(ingress.IP)
-			}
-			addrs, err := net.DefaultResolver.LookupNetIP(ctx, "ip4", ingress.Hostname)
-			if err != nil {
-				return netip.Addr{}, err
-			}
-			return addrs[0].Unmap(), nil
+		if len(service.Status.LoadBalancer.Ingress) == 0 {
+			continue
 		}
+		ingress := service.Status.LoadBalancer.Ingress[0]
+		addrs, err := net.DefaultResolver.LookupNetIP(ctx, "ip4", cmp.Or(ingress.IP, ingress.Hostname))
+		if err != nil {
+			return netip.Addr{}, err
+		}
+		return addrs[0].Unmap(), nil
 	}
 	return netip.Addr{}, fmt.Errorf("%s: no load balancer in %s", s.tag, namespace)
 }

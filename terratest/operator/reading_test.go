@@ -67,7 +67,9 @@ func (w *world) explainClient(t *testing.T) {
 	for subnet := 0; len(chosen) < 2; subnet++ {
 		require.Less(t, subnet, 20)
 		output := w.admin.expect(t, 0, fmt.Sprintf("explain %s --client 10.0.%d.7", app.Host(), subnet))
-		address := strings.Fields(output[strings.Index(output, "\n  A "):])[1]
+		_, answer, found := strings.Cut(output, "\n  A ")
+		require.True(t, found, output)
+		address := strings.Fields(answer)[0]
 		assert.Equal(t, 2, strings.Count(output, "answers "+address+"\n"))
 		chosen[address] = true
 	}

@@ -75,7 +75,7 @@ func Watch(ctx context.Context, out io.Writer, target string) error {
 		now := time.Now().Format(time.TimeOnly)
 		switch result, err := Get(ctx, target, netip.Addr{}); {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // Ctrl-C is how watching ends.
 		case errors.Is(err, context.DeadlineExceeded):
 			fmt.Fprintf(out, format, now, "-", "-", "no answer within "+timeout.String())
 		case err != nil:
