@@ -8,6 +8,7 @@ e2e: e2e-programs e2e-clusters ## Run the tests that need Debian packages, and t
 
 e2e-programs: cluster-tools external-dns-tools e2e-packages
 	PORTOLAN_EXTERNAL_DNS=$(EXTERNAL_DNS) go test -tags e2e -run '^TestE2E' -count=1 $(TESTFLAGS) $$(grep -rl --include '*_test.go' --exclude-dir terratest '^func TestE2E' . | xargs dirname | sort -u)
+	go -C terratest test -tags e2e -run '^TestE2E' -count=1 $(TESTFLAGS) ./operator
 
 # The suite is compiled first, since nothing can be downloaded beside the clusters.
 e2e-clusters: build bin/image-builder cluster-tools node-tools external-dns-tools e2e-packages ## Run only the suite on real pods

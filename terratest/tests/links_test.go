@@ -3,6 +3,7 @@ package tests
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"testing"
 	"time"
 
@@ -73,8 +74,15 @@ func (f *fleet) peerByHostname(t *testing.T) {
 	expectAt(t, at(f.us), f.everywhere, f.us)
 	patchZone(t, f.us, lab.Values{"peers": []v1beta1.Peer{{GeoTag: "eu", Address: fmt.Sprintf("%s:%d", name, live.Port())}}})
 	expectAt(t, at(f.us), f.everywhere, f.eu, f.us)
-	peer := expectPeer(t, f.us, "eu", v1beta1.PeerHeard, v1beta1.ProtocolReport)
-	assert.ElementsMatch(t, []string{netip.AddrPortFrom(deadEnd, live.Port()).String(), live.String()}, peer.Addresses)
+	// The status may still describe the peer as it was before the edit.
+	labtest.Eventually(t, func() error {
+		peer, err := peerStatus(t.Context(), f.us, "eu")
+		want := []string{netip.AddrPortFrom(deadEnd, live.Port()).String(), live.String()}
+		if err == nil && (peer.State != v1beta1.PeerHeard || !slices.Equal(peer.Addresses, want)) {
+			return fmt.Errorf("us sees %+v, want it heard at %v", peer, want)
+		}
+		return err
+	})
 
 	// The look-up fails from now on, and the connection has to be made again with the addresses that were kept.
 	watch := watchSites(t, at(f.us), f.canary, f.eu)
