@@ -31,10 +31,17 @@ func (f *fleet) siteLost(t *testing.T) {
 		lose()
 		expectAt(t, others, crowd[len(crowd)-1], f.us)
 		one := since(started)
+		// Asking for every host takes time of its own, so count those that are not right at the first asking.
+		late := 0
 		for _, app := range crowd {
-			expectAt(t, others, app, f.us)
+			for _, site := range others {
+				if site.CheckAnswer(t.Context(), app.Host(), f.us.IngressIP) != nil {
+					late++
+					expectAt(t, at(site), app, f.us)
+				}
+			}
 		}
-		t.Logf("%s: one host had moved after %s; all %d had been asked for, and had moved, after %s", what, one, len(crowd), since(started))
+		t.Logf("%s: the last host had moved after %s; asking for all %d ended after %s, and found %d not moved", what, one, len(crowd), since(started), late)
 	}
 
 	measure("black hole", func() { require.NoError(t, f.SetLinks(link.Fault{BlackHole: true}, "eu")) })
