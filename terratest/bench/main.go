@@ -7,15 +7,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"portolan.dev/portolan/terratest/internal/interruptible"
 	"portolan.dev/portolan/terratest/k8gb"
 )
 
@@ -38,18 +37,7 @@ type options struct {
 	profiles bool
 }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := command().ExecuteContext(ctx)
-	stop()
-	switch {
-	case errors.Is(err, context.Canceled):
-		os.Exit(130)
-	case err != nil:
-		fmt.Fprintln(os.Stderr, "error:", err)
-		os.Exit(1)
-	}
-}
+func main() { interruptible.Run(command()) }
 
 func command() *cobra.Command {
 	var o options

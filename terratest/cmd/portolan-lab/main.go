@@ -2,32 +2,15 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
-
 	"github.com/spf13/cobra"
 
 	"portolan.dev/portolan/terratest/internal/demo"
+	"portolan.dev/portolan/terratest/internal/interruptible"
 	"portolan.dev/portolan/terratest/internal/visit"
 	"portolan.dev/portolan/terratest/lab"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := command().ExecuteContext(ctx)
-	stop()
-	switch {
-	case errors.Is(err, context.Canceled):
-		os.Exit(130)
-	case err != nil:
-		fmt.Fprintln(os.Stderr, "error:", err)
-		os.Exit(1)
-	}
-}
+func main() { interruptible.Run(command()) }
 
 func command() *cobra.Command {
 	var options lab.Options
