@@ -20,6 +20,14 @@ func controlledBy(owner metav1.Object) func(*assert.CollectT, *networkingv1.Ingr
 	}
 }
 
+// catchUp returns once the controller has seen the earlier changes to Gslbs and to generated Ingresses.
+// Each kind arrives in order, but one may overtake the other.
+func (tm team) catchUp() {
+	tm.Helper()
+	tm.gslb("marker", embed(rules("marker")), roundRobin)
+	tm.await("marker", tm.holds("marker"))
+}
+
 func TestEmbeddedIngressIsKeptAsTheGslbSays(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t)
@@ -69,6 +77,8 @@ func TestIngressThatLostItsOwnerIsAdopted(t *testing.T) {
 	ingress := tm.awaitIngress("shop", controlledBy(lost))
 	tm.expose(ingress, "127.0.1.1")
 	tm.remove(lost)
+	// A controller that still knew the Gslb would put the owner back.
+	tm.catchUp()
 	tm.patch(ingress, "{metadata: {ownerReferences: null}}")
 
 	restored := tm.gslb("shop", embed(rules("shop")), roundRobin)
@@ -127,6 +137,8 @@ func TestIngressOfK8gbIsAdoptedInPlace(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t)
 	old := tm.createIngress("k8gb", "apiVersion: k8gb.io/v1beta1, uid: forerunner", rules("shop")+", "+tls)
+	// The Event is for an Ingress that the controller knew of.
+	tm.catchUp()
 	gslb := tm.gslb("shop", embed(rules("shop")), roundRobin)
 	tm.await("shop", ready, exposes("127.0.1.1"))
 	tm.awaitEvent("Normal", "Adopted", "Ingress/shop")
