@@ -1,6 +1,8 @@
 package compat_test
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,8 +19,8 @@ import (
 )
 
 func runAll(t *testing.T, cases map[string]func(space)) {
-	for name, run := range cases {
-		t.Run(name, func(t *testing.T) { run(newSpace(t)) })
+	for _, name := range slices.Sorted(maps.Keys(cases)) {
+		t.Run(name, func(t *testing.T) { cases[name](newSpace(t)) })
 	}
 }
 
@@ -302,4 +304,6 @@ func staticRecords(s space) {
 	}
 	s.patch(source, "metadata: {labels: null}")
 	s.gone(copied)
+	// This write must not be left for the next controller, which is to make none.
+	s.field(owner, "status.geoTag", "eu")
 }
