@@ -84,8 +84,10 @@ func TestInstallWithTheRightsOfTheHook(t *testing.T) {
 	require.NoError(t, run("--dns-endpoint"))
 	theirs, err := get(dnsEndpoints)
 	require.NoError(t, err)
+	// An update could conflict with the conditions that the API server is still adding.
+	patch := client.MergeFrom(theirs.DeepCopy())
 	theirs.Spec.Versions[0].Schema.OpenAPIV3Schema.Description = "a newer one"
-	require.NoError(t, cluster.Client.Update(ctx, theirs))
+	require.NoError(t, cluster.Client.Patch(ctx, theirs, patch))
 	require.NoError(t, run("--dns-endpoint"))
 	after, err := get(dnsEndpoints)
 	require.NoError(t, err)
