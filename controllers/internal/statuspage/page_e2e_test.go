@@ -53,7 +53,10 @@ func TestE2EPageInChromium(t *testing.T) {
 	b.await(rowCount, "10")
 	b.filter("eu:unhealthy us:serving")
 	b.await(rowCount, "1")
+	// The old page looks just like the new one, and may still answer.
+	b.eval(`window.beforeReload = true`)
 	b.call("Page.reload", nil, nil)
+	b.await(`window.beforeReload`, "undefined")
 	b.await(firstRow+` + `+rowCount, "app-777.cloud.example.com|Failed over|Unhealthy|Serving1")
 	b.filter("(no such")
 	b.await(`document.querySelector("section .note").textContent`, "No host matches.")
