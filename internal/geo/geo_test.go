@@ -1,13 +1,12 @@
 package geo_test
 
 import (
-	"context"
 	"log/slog"
 	"net/netip"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -53,43 +52,43 @@ func TestOpenRefusesDamagedFiles(t *testing.T) {
 }
 
 func TestFileKeepsTheLastGoodVersion(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "geo.mmdb")
-	file := geo.NewFile(path, slog.New(slog.DiscardHandler))
-	require.False(t, file.Load())
-	require.Nil(t, file.Database())
-	require.True(t, file.Failing())
+	synctest.Test(t, func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "geo.mmdb")
+		file := geo.NewFile(path, slog.New(slog.DiscardHandler))
+		require.False(t, file.Load())
+		require.Nil(t, file.Database())
+		require.True(t, file.Failing())
 
-	swaps := make(chan *geo.Database, 10)
-	ctx, stop := context.WithCancel(t.Context())
-	var following sync.WaitGroup
-	following.Go(func() { file.Follow(ctx, time.Millisecond, func(db *geo.Database) { swaps <- db }) })
-	defer following.Wait()
-	defer stop()
-
-	datacenter := func(db *geo.Database) string {
-		place, _ := db.Locator([]string{"datacenter"}).Locate(netip.MustParseAddr("10.0.0.1"))
-		return place.Values[0]
-	}
-	publish := func(name string) {
-		require.NoError(t, os.WriteFile(path+".new", geotest.Bytes(t, map[string]geotest.Record{"10.0.0.0/8": {Datacenter: name}}), 0o600))
-		require.NoError(t, os.Rename(path+".new", path))
-		select {
-		case db := <-swaps:
-			require.Equal(t, name, datacenter(db))
-			require.False(t, file.Failing())
-		case <-time.After(time.Minute):
-			t.Fatal("the new version was not loaded")
+		datacenter := func(db *geo.Database) string {
+			place, _ := db.Locator([]string{"datacenter"}).Locate(netip.MustParseAddr("10.0.0.1"))
+			return place.Values[0]
 		}
-	}
+		swaps := make(chan *geo.Database, 10)
+		go file.Follow(t.Context(), time.Second, func(db *geo.Database) { swaps <- db })
+		expect := func(name string, failing bool, swapped ...string) {
+			t.Helper()
+			time.Sleep(3 * time.Second)
+			synctest.Wait()
+			assert.Equal(t, failing, file.Failing())
+			assert.Equal(t, name, datacenter(file.Database()))
+			var got []string
+			for len(swaps) > 0 {
+				got = append(got, datacenter(<-swaps))
+			}
+			assert.Equal(t, swapped, got)
+		}
+		publish := func(name string) {
+			require.NoError(t, os.WriteFile(path+".new", geotest.Bytes(t, map[string]geotest.Record{"10.0.0.0/8": {Datacenter: name}}), 0o600))
+			require.NoError(t, os.Rename(path+".new", path))
+			expect(name, false, name)
+		}
 
-	publish("one")
-	require.NoError(t, os.WriteFile(path, []byte("overwritten in place"), 0o600))
-	require.Eventually(t, file.Failing, time.Minute, time.Millisecond)
-	assert.Equal(t, "one", datacenter(file.Database()))
+		publish("one")
+		require.NoError(t, os.WriteFile(path, []byte("overwritten in place"), 0o600))
+		expect("one", true)
 
-	publish("two")
-	require.NoError(t, os.Remove(path))
-	require.Eventually(t, file.Failing, time.Minute, time.Millisecond)
-	assert.Equal(t, "two", datacenter(file.Database()))
-	assert.Empty(t, swaps)
+		publish("two")
+		require.NoError(t, os.Remove(path))
+		expect("two", true)
+	})
 }
