@@ -2,6 +2,8 @@ package tests
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,6 +41,29 @@ func expectPolled(t *testing.T, site *lab.Site, tag, reason string) {
 	})
 }
 
+// loadKeys changes the keys of a site, and waits until each of its processes uses them.
+func loadKeys(t *testing.T, site *lab.Site, keys ...string) {
+	t.Helper()
+	loads := func(pod *lab.Pod) int {
+		log, err := os.ReadFile(pod.LogFile)
+		require.NoError(t, err)
+		return strings.Count(string(log), "Loaded the peer keys")
+	}
+	before := map[*lab.Pod]int{}
+	for _, pod := range site.Pods() {
+		before[pod] = loads(pod)
+	}
+	require.NoError(t, site.SetPeerKeys(t.Context(), keys...))
+	for _, pod := range site.Pods() {
+		labtest.Eventually(t, func() error {
+			if loads(pod) == before[pod] {
+				return fmt.Errorf("%s at %s has not loaded the keys", pod.Name, site.Tag)
+			}
+			return nil
+		})
+	}
+}
+
 func (f *fleet) keyRotation(t *testing.T) {
 	// A site gets this host only from a report, so it would show a fall back to polling too.
 	app := lab.RoundRobin("rotating")
@@ -51,9 +76,9 @@ func (f *fleet) keyRotation(t *testing.T) {
 	old, next := f.PeerKey, lab.NewPeerKey()
 	for _, keys := range [][]string{{old, next}, {next, old}, {next}} {
 		for _, site := range f.Sites {
-			require.NoError(t, site.SetPeerKeys(t.Context(), keys...))
-			time.Sleep(400 * time.Millisecond)
+			loadKeys(t, site, keys...)
 		}
+		// Each stage lasts long enough for pings and heartbeats to be sent in it.
 		time.Sleep(time.Second)
 	}
 	f.PeerKey = next
