@@ -163,6 +163,9 @@ func (w *world) deadSite(t *testing.T) {
 	w.admin.expect(t, 5, "drain shop -n apps --site us --yes --timeout 3s", `✗ `, `the change stands`)
 	require.NoError(t, w.Link("us", "eu").Set(link.Fault{}))
 	w.admin.expect(t, 0, "undrain shop -n apps --site us --yes", `All sites agree`)
+	// That speaks for the nameservers. The statuses at us must be over the cut too, or it would pass for the death.
+	w.awaitCalm(t)
+	w.adminUS.await(t, `✓ peers +eu`, "doctor --dns-resolvers "+w.parent.address)
 
 	w.eu.Kill()
 	w.adminUS.await(t, `FailedOver +us +Silent`, "status -A")

@@ -60,6 +60,16 @@ func (w *world) explainClient(t *testing.T) {
 	for _, u := range []user{w.admin, w.adminUS} {
 		u.await(t, `sticky\S+ +OK +eu,us`, "status -A")
 	}
+	// A nameserver follows the sites by itself, and may be behind the status.
+	for _, site := range w.Sites {
+		labtest.Eventually(t, func() error {
+			serving, err := site.Nameservers[0].Metric(t.Context(), "portolan_host_site_serving", fmt.Sprintf("host=%q", app.Host()))
+			if err == nil && serving != 2 {
+				return fmt.Errorf("the nameserver of %s has %v serving sites", site.Tag, serving)
+			}
+			return err
+		})
+	}
 	w.admin.expect(t, 0, "explain "+app.Host(), `from eu,us, chosen for each client: give --client`)
 
 	// What it works out must be what both nameservers tell that client.
