@@ -114,7 +114,16 @@ func (w *world) awaitCalm(t *testing.T) {
 func (w *world) answersNow(t *testing.T, app lab.App, from *lab.Site) {
 	t.Helper()
 	for _, site := range w.Sites {
-		assert.NoError(t, site.CheckAnswer(t.Context(), app.Host(), from.IngressIP))
+		var err error
+		labtest.Eventually(t, func() error {
+			// A query that times out has no answer to judge.
+			err = site.CheckAnswer(t.Context(), app.Host(), from.IngressIP)
+			if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+				return err
+			}
+			return nil
+		})
+		assert.NoError(t, err)
 	}
 }
 

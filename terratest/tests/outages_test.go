@@ -80,7 +80,7 @@ func (f *fleet) replicasLag(t *testing.T) {
 	watch := watchSites(t, others, f.canary, f.us)
 	current.Kill()
 	time.Sleep(longerThanSilence)
-	old, err := lab.Lookup(t.Context(), lagging.DNS(), "localtargets-"+f.canary.Host())
+	old, err := firstReply(t, lagging.DNS(), "localtargets-"+f.canary.Host())
 	require.NoError(t, err)
 	require.Equal(t, ingressIPs(f.eu), old, "the replica was meant to lag")
 	require.NoError(t, lagging.API.Set(link.Fault{}))

@@ -134,7 +134,7 @@ spec:
 		assert.NotContains(t, string(status), "private."+lab.Zone, name)
 		assert.NotContains(t, string(status), f.eu.IngressIP.String(), name)
 	}
-	_, err := f.eu.Lookup(t.Context(), "private."+lab.Zone)
+	_, err := firstReply(t, f.eu.DNS.Address(), "private."+lab.Zone)
 	assert.EqualError(t, err, "NXDOMAIN")
 
 	create(client.ObjectKey{Namespace: "owner", Name: "private"}, v1beta1.ResourceRef{Ingress: &labels})

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"portolan.dev/portolan/terratest/lab"
+	"portolan.dev/portolan/terratest/lab/labtest"
 )
 
 // longerThanSilence is how long a fault lasts when the point is that nothing happens: twice the default silence timeout.
@@ -62,9 +63,8 @@ func watchSites(t *testing.T, asked []*lab.Site, app lab.App, serving ...*lab.Si
 func (w *watch) record(name string, server netip.AddrPort, got, want []netip.Addr, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var timeout net.Error
 	switch {
-	case errors.As(err, &timeout) && timeout.Timeout():
+	case timedOut(err):
 		// On a busy machine that says nothing about the answer.
 	case err != nil && !errors.Is(err, lab.RcodeError(dns.RcodeNameError)):
 		w.failed++
@@ -73,6 +73,23 @@ func (w *watch) record(name string, server netip.AddrPort, got, want []netip.Add
 	default:
 		w.answered[server]++
 	}
+}
+
+func timedOut(err error) bool {
+	timeout, ok := errors.AsType[net.Error](err)
+	return ok && timeout.Timeout()
+}
+
+// firstReply asks again only if a query times out.
+func firstReply(t *testing.T, server netip.AddrPort, host string) (got []netip.Addr, err error) {
+	t.Helper()
+	labtest.Eventually(t, func() error {
+		if got, err = lab.Lookup(t.Context(), server, host); timedOut(err) {
+			return err
+		}
+		return nil
+	})
+	return got, err
 }
 
 // neverWrong ends the watch, and fails the test if any answer was wrong. Nameservers may have been down or starting.
