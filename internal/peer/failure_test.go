@@ -93,6 +93,27 @@ func TestOneCutLinkOfThree(t *testing.T) {
 	})
 }
 
+func TestLinkCutInTheMiddleOfAStep(t *testing.T) {
+	simulate(t, 3, 1, func(_ *testing.T, f *testFleet) {
+		f.startAll()
+		a, c := f.sites[0].first(), f.sites[2]
+		// A stream that is greeted and then carries nothing stays in its first step.
+		c.mute.Store(true)
+		c.stop()
+		c.start()
+		f.within(2*time.Second, "a step is under way", func() bool { return a.midStep(c) })
+		f.network.set(a.site.tag, c.tag, path{cut: true})
+		c.set("shop", false)
+		f.within(1500*time.Millisecond, "the change arrives through the third site", func() bool { return a.knows(c) })
+	})
+}
+
+func (r *replica) midStep(site *testSite) bool {
+	z, found := (*r.node.zones.Load())[apex], make(chan bool)
+	z.events <- func(time.Time) { found <- z.followers[site.tag].direct.midStep() }
+	return <-found
+}
+
 func TestPacketLossMovesNothing(t *testing.T) {
 	simulate(t, 2, 1, func(t *testing.T, f *testFleet) {
 		f.startAll()

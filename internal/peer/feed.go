@@ -117,15 +117,22 @@ func (f *follower) stepDirect(now time.Time) {
 	}
 }
 
+// delivering reports whether the site's own stream is worth waiting for. A pause in the middle of a step is a slow
+// transfer only while the site answers; otherwise the link is cut.
+func (f *follower) delivering(now time.Time) bool {
+	missed := f.zone.timing.Missed()
+	return f.direct.flowing(now, missed) && now.Sub(f.tracker.LastAnswer()) < missed
+}
+
 // stepRelay gets the report from a site that hears the peer, for as long as the peer itself does not give it.
 func (f *follower) stepRelay(now time.Time) {
 	timing := f.zone.timing
-	if f.refusing(now) || f.direct.flowing(now, timing.Missed()) && f.direct.stream.synced {
+	if f.refusing(now) || f.delivering(now) && f.direct.stream.synced {
 		f.relay.close()
 		return
 	}
 	flowing := f.relay.flowing(now, timing.Missed())
-	if flowing && !f.doubt.due(now) || f.direct.flowing(now, timing.Missed()) ||
+	if flowing && !f.doubt.due(now) || f.delivering(now) ||
 		now.Sub(f.firstHand) < timing.Missed() || now.Sub(f.relay.dialled) < redialAnswering {
 		return
 	}
