@@ -115,7 +115,7 @@ func measureAll(ctx context.Context, o options, stdout, stderr io.Writer) error 
 	var failures error
 	for _, name := range o.systems {
 		r := &run{options: o, name: name, results: found, progress: stderr, started: time.Now()}
-		if err := r.measure(ctx); err != nil {
+		if err := r.inLab(ctx, r.measure); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", name, err))
 		}
 		if ctx.Err() != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,26 +13,67 @@ import (
 // clientSubnet is the EDNS option for 10.2.0.0/24.
 const clientSubnet = "8:000118000a0200"
 
-// query measures CPU time per query. The loads take turns, so that a slow spell of the machine hits them all.
+// comparison is a load whose costs are judged against those of a plain answer.
+type comparison struct {
+	load
+	judge func(own, plain []float64)
+}
+
+// query measures CPU time per query, beside whatever the stage compares it with.
 func (r *run) query(ctx context.Context) error {
+	switch r.stage {
+	case medium:
+		loads, err := r.otherLoads(ctx, r.plainLoad())
+		if err != nil {
+			return err
+		}
+		var others []comparison
+		for _, l := range loads {
+			others = append(others, comparison{l, func(own, plain []float64) {
+				r.judgeRatio("CPU per "+l.name+" answer, against a plain one", medianRatio(own, plain), 1.5)
+			}})
+		}
+		return r.compareCosts(ctx, others...)
+	case large:
+		// A second lab of the small size: the machine's speed has drifted since this one had that size.
+		beside := &run{options: r.options, name: r.name, progress: r.progress, started: r.started, stage: small}
+		return beside.inLab(ctx, func(ctx context.Context) error {
+			if err := errors.Join(beside.grow(ctx), beside.settle(ctx)); err != nil {
+				return err
+			}
+			few := beside.plainLoad()
+			few.name = "small"
+			return r.compareCosts(ctx, comparison{few, func(own, plain []float64) {
+				r.judgeRatio(fmt.Sprintf("CPU per query, %s hosts against %s", count(r.size()), count(beside.size())), medianRatio(plain, own), 1.1)
+			}})
+		})
+	default:
+		return r.compareCosts(ctx)
+	}
+}
+
+func (r *run) plainLoad() load {
+	return load{name: "plain", server: r.primary().nameserver.Process, address: r.primary().dns, apps: r.apps, rcode: "NOERROR"}
+}
+
+// compareCosts lets the loads take turns, so that a slow spell of the machine hits them all.
+func (r *run) compareCosts(ctx context.Context, others ...comparison) error {
 	gdnsd, err := r.startGdnsd(ctx)
 	defer gdnsd.server.Kill()
 	if err != nil {
 		return err
 	}
-	plain := load{name: "plain", server: r.primary().nameserver.Process, address: r.primary().dns, apps: r.apps, rcode: "NOERROR"}
-	var others []load
-	if r.stage == medium {
-		if others, err = r.otherLoads(ctx, plain); err != nil {
-			return err
-		}
+	plain := r.plainLoad()
+	loads := []load{gdnsd, plain}
+	for _, other := range others {
+		loads = append(loads, other.load)
 	}
 	if err := r.settle(ctx); err != nil {
 		return err
 	}
 	costs, rates := map[string][]float64{}, map[string][]float64{}
 	for range r.repeats {
-		for _, l := range append([]load{gdnsd, plain}, others...) {
+		for _, l := range loads {
 			c, err := r.dnsperf(ctx, l)
 			if err != nil {
 				return err
@@ -45,19 +87,17 @@ func (r *run) query(ctx context.Context) error {
 	r.results.addCost(gdnsd.name, r.size(), reference)
 	r.note(fmt.Sprintf("CPU per query, %s hosts", count(r.size())),
 		fmt.Sprintf("%.1f µs at %s/s (gdnsd %.1f µs at %s/s)", own, count(int(median(rates[plain.name]))), reference, count(int(median(rates[gdnsd.name])))))
-	switch r.stage {
-	case small:
-		r.smallCost = own
-	case medium:
+	if r.stage == medium {
 		r.judgeRatio(fmt.Sprintf("CPU per query, %s hosts, against gdnsd", count(r.size())), medianRatio(costs[plain.name], costs[gdnsd.name]), 1.25)
-	case large:
-		r.judgeRatio(fmt.Sprintf("CPU per query, %s hosts against %s", count(r.size()), count(r.sizes[small])), own/r.smallCost, 1.1)
 	}
-	for _, l := range others {
-		r.judgeRatio("CPU per "+l.name+" answer, against a plain one", medianRatio(costs[l.name], costs[plain.name]), 1.5)
+	for _, other := range others {
+		other.judge(costs[other.name], costs[plain.name])
 	}
 
-	for _, l := range append(others, plain) {
+	for _, l := range loads {
+		if l.server != plain.server {
+			continue
+		}
 		err := r.profile(ctx, "query-"+l.name, func() error {
 			_, err := r.dnsperf(ctx, l)
 			return err

@@ -65,11 +65,12 @@ type run struct {
 	stage    stage
 	scenario int
 	// Later stages are compared with these.
-	smallCost, smallChange float64
-	mediumMemory           map[string]float64
+	smallChange  float64
+	mediumMemory map[string]float64
 }
 
-func (r *run) measure(ctx context.Context) (err error) {
+// inLab starts the system at three sites for the length of work.
+func (r *run) inLab(ctx context.Context, work func(context.Context) error) (err error) {
 	r.system = portolan{}
 	if r.name == k8gbName {
 		r.system = &rival{}
@@ -89,6 +90,10 @@ func (r *run) measure(ctx context.Context) (err error) {
 	if r.sites, err = r.system.start(ctx, r.lab); err != nil {
 		return err
 	}
+	return work(ctx)
+}
+
+func (r *run) measure(ctx context.Context) error {
 	for r.stage = range stage(len(r.sizes)) {
 		for i, s := range scenarios() {
 			if !slices.Contains(r.scenarios, s.name) || !slices.Contains(s.stages, r.stage) {
