@@ -26,6 +26,9 @@ const (
 	Lost LinkState = "Lost"
 )
 
+// ReasonUnlisted is the Reason of a site that is heard, but whose own zone leaves this site out.
+const ReasonUnlisted = "NotListedThere"
+
 // Link is the state of the contact with a site.
 type Link struct {
 	State LinkState

@@ -16,7 +16,6 @@ import (
 const (
 	reasonWaiting     = "Waiting"
 	reasonReporting   = "ReportVerified"
-	reasonUnlisted    = "NotListedThere"
 	reasonRelayed     = "HeardByOthers"
 	reasonNoAnswer    = "NoAnswer"
 	reasonNoAddress   = "NoAddress"
@@ -92,7 +91,7 @@ func (f *follower) describe(now time.Time, verdict liveness.Verdict) fleet.Link 
 	case link.State == fleet.Relayed:
 		link.Reason, link.Message = reasonRelayed, "it does not answer this site, but another site hears it"
 	case link.State == fleet.Heard && !link.Polled && f.unlisted:
-		link.Reason, link.Message = reasonUnlisted, "its report is followed, but its GslbZone does not list this site, so its answers leave this site out"
+		link.Reason, link.Message = fleet.ReasonUnlisted, "its report is followed, but its GslbZone does not list this site, so its answers leave this site out"
 	case link.State == fleet.Heard && !link.Polled:
 		link.Reason, link.Message = reasonReporting, "its signed report is followed"
 	case link.State == fleet.Heard && !answers && f.link.Polled:

@@ -291,7 +291,7 @@ func TestPeerThatDoesNotListThisSite(t *testing.T) {
 		f.startAll()
 		a, b := f.sites[0].first(), f.sites[1]
 		b.first().setZones(f.zoneAt(b.tag, b))
-		f.within(2*time.Second, "it is reported", func() bool { return a.link(b).Reason == reasonUnlisted })
+		f.within(2*time.Second, "it is reported", func() bool { return a.link(b).Reason == fleet.ReasonUnlisted })
 		f.always(5*time.Second, "it is still followed", func() bool { return a.follows(b) })
 		b.first().setZones(f.zoneAt(b.tag, f.sites...))
 		f.within(2*time.Second, "all is well again", func() bool { return f.converged() && a.link(b).Reason == reasonReporting })

@@ -7,6 +7,7 @@ import (
 	"portolan.dev/portolan/api/v1beta1"
 	"portolan.dev/portolan/internal/dnsname"
 	"portolan.dev/portolan/internal/geotag"
+	"portolan.dev/portolan/internal/site"
 )
 
 const dnsPort = 53
@@ -49,28 +50,30 @@ func Nameservers(z *v1beta1.GslbZone) []Nameserver {
 	}
 	own := Nameserver{Site: geotag.Tag(z.Status.GeoTag)}
 	// Where the zone lists this site too, that is the address at which the peers ask it.
+	port := uint16(dnsPort)
 	for _, peer := range z.Spec.Peers {
-		if strings.EqualFold(string(peer.GeoTag), z.Status.GeoTag) {
-			own.Addrs = parse(peer.Address)
+		if listed, err := site.ParseEndpoint(peer.Address); err == nil && strings.EqualFold(string(peer.GeoTag), z.Status.GeoTag) {
+			own.Addrs, port = parse(dnsPort, peer.Address), listed.Port
 		}
 	}
 	if len(own.Addrs) == 0 && z.Status.Delegation != nil {
-		own.Addrs = parse(z.Status.Delegation.Addresses...)
+		own.Addrs = parse(port, z.Status.Delegation.Addresses...)
 	}
 	servers := []Nameserver{own}
 	for i, peer := range z.Status.Peers {
-		servers = append(servers, Nameserver{Site: geotag.Tag(peer.GeoTag), Addrs: parse(peer.Addresses...), Peer: &z.Status.Peers[i]})
+		servers = append(servers, Nameserver{Site: geotag.Tag(peer.GeoTag), Addrs: parse(dnsPort, peer.Addresses...), Peer: &z.Status.Peers[i]})
 	}
 	return servers
 }
 
-func parse(texts ...string) []netip.AddrPort {
+// parse gives port to the addresses that have none, and skips hostnames.
+func parse(port uint16, texts ...string) []netip.AddrPort {
 	var addrs []netip.AddrPort
 	for _, text := range texts {
 		if addr, err := netip.ParseAddrPort(text); err == nil {
 			addrs = append(addrs, addr)
 		} else if ip, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
-			addrs = append(addrs, netip.AddrPortFrom(ip, dnsPort))
+			addrs = append(addrs, netip.AddrPortFrom(ip, port))
 		}
 	}
 	return addrs

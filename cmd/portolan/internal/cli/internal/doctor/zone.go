@@ -16,6 +16,7 @@ import (
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/screen"
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/steered"
 	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/fleet"
 	"portolan.dev/portolan/internal/geotag"
 	"portolan.dev/portolan/internal/parent"
 	"portolan.dev/portolan/internal/site"
@@ -154,6 +155,9 @@ func (d *doctor) checkPeers(z *v1beta1.GslbZone) {
 			d.note("peers", warning, peer.GeoTag+" is heard only through another site"+cause, reach)
 		case peer.State == v1beta1.PeerPending:
 			d.note("peers", warning, peer.GeoTag+" has not been heard yet"+cause, "wait a few seconds, and run doctor again")
+		case peer.Reason == fleet.ReasonUnlisted:
+			d.note("peers", failed, peer.GeoTag+" does not list this site as a peer, so its answers leave this site out",
+				fmt.Sprintf("at %s, list %s under peers in the chart value zones", peer.GeoTag, z.Status.GeoTag))
 		case peer.Protocol == v1beta1.ProtocolPolled:
 			d.note("keys", warning, peer.GeoTag+" gives no signed report and is polled, so failover is slower and drains and holds do not travel"+cause,
 				"give both sites the same peer key, and keep their clocks within 5 minutes; for a k8gb site this is as it should be")
