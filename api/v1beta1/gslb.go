@@ -60,7 +60,7 @@ type GslbSpec struct {
 	// +listType=atomic
 	// +optional
 	Hosts []string `json:"hosts,omitempty"`
-	// Aliases maps a name in a GslbZone to the host of the route that is a CNAME to that name.
+	// Aliases maps a name in a GslbZone to the host of the route that is a CNAME to that name. It holds up to 250.
 	// +kubebuilder:validation:MaxProperties=250
 	// +mapType=atomic
 	// +optional

@@ -77,7 +77,7 @@ type GslbZoneSpec struct {
 	// +listType=atomic
 	// +optional
 	Bindings []Binding `json:"bindings,omitempty"`
-	// ProbeCIDRs are the networks in which this site may probe addresses that users chose.
+	// ProbeCIDRs are the networks in which this site may probe addresses that users chose, and its peers' private ones.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
 	// +optional

@@ -15,7 +15,7 @@ type GslbZoneStatus struct {
 	// ObservedGeneration is the generation of the spec that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions are Ready, PeersHeard and Delegated.
+	// Conditions are Ready, PeersHeard and Delegated, and while it is true Stalled.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -79,10 +79,10 @@ type PeerStatus struct {
 	GeoTag string `json:"geoTag"`
 	// State is Pending, Heard, Relayed, Silent or Lost.
 	State PeerState `json:"state"`
-	// Protocol is Report or Polled.
+	// Protocol is Report or Polled, and empty while the peer is Pending or Lost.
 	// +optional
 	Protocol PeerProtocol `json:"protocol,omitempty"`
-	// Stale is true when the peer's controller has stopped, so that its report is old.
+	// Stale is true when the peer's report is old: its controller has stopped, or it has answered for 30 s without facts.
 	// +optional
 	Stale bool `json:"stale,omitempty"`
 	// Since is when the state or the protocol last changed.

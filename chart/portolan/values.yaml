@@ -59,7 +59,7 @@ nameserver:
   replicas: 2
   # How long a stopping replica keeps answering after it turns unready. Set it above the time your load balancer takes to notice.
   shutdownDelaySeconds: 10
-  # Responses a second for each source prefix. 0 turns the limit off.
+  # UDP responses a second for each source prefix. 0 turns the limit off.
   rateLimit: 0
   # Logs every query.
   logQueries: false
@@ -87,7 +87,7 @@ crds:
     podTemplate: {}
 
 externalDns:
-  # Runs an external-dns that carries the delegation to the parent zone, and nothing else.
+  # Runs an external-dns that carries the delegation to the parent zone.
   enabled: false
   # Required when enabled. Its `--provider`, such as `aws`, `azure`, `cloudflare`, `google` or `rfc2136`.
   provider: ""

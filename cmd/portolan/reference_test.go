@@ -53,7 +53,11 @@ func writeCommand(page *strings.Builder, command *cobra.Command) {
 		if value != "" {
 			value = "`" + value + "`"
 		}
-		fmt.Fprintf(page, "| `--%s` | %s | %s |\n", f.Name, value, cell(f.Usage))
+		name := "`--" + f.Name + "`"
+		if f.Shorthand != "" {
+			name += ", `-" + f.Shorthand + "`"
+		}
+		fmt.Fprintf(page, "| %s | %s | %s |\n", name, value, cell(f.Usage))
 	})
 }
 

@@ -73,7 +73,7 @@ spec:
                 additionalProperties:
                   type: string
                 description: Aliases maps a name in a GslbZone to the host of the
-                  route that is a CNAME to that name.
+                  route that is a CNAME to that name. It holds up to 250.
                 maxProperties: 250
                 type: object
                 x-kubernetes-map-type: atomic

@@ -198,7 +198,7 @@ spec:
                 x-kubernetes-list-type: map
               probeCIDRs:
                 description: ProbeCIDRs are the networks in which this site may probe
-                  addresses that users chose.
+                  addresses that users chose, and its peers' private ones.
                 items:
                   description: CIDR is a network, such as 192.0.2.0/24.
                   format: cidr
@@ -221,7 +221,8 @@ spec:
             description: GslbZoneStatus is this site's view of a zone.
             properties:
               conditions:
-                description: Conditions are Ready, PeersHeard and Delegated.
+                description: Conditions are Ready, PeersHeard and Delegated, and while
+                  it is true Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -359,7 +360,8 @@ spec:
                       description: Message is the cause in words.
                       type: string
                     protocol:
-                      description: Protocol is Report or Polled.
+                      description: Protocol is Report or Polled, and empty while the
+                        peer is Pending or Lost.
                       type: string
                     reason:
                       description: Reason is the cause of the state and the protocol,
@@ -370,8 +372,9 @@ spec:
                       format: date-time
                       type: string
                     stale:
-                      description: Stale is true when the peer's controller has stopped,
-                        so that its report is old.
+                      description: 'Stale is true when the peer''s report is old:
+                        its controller has stopped, or it has answered for 30 s without
+                        facts.'
                       type: boolean
                     state:
                       description: State is Pending, Heard, Relayed, Silent or Lost.

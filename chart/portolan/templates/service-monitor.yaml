@@ -32,6 +32,6 @@ spec:
     matchExpressions:
       - {key: portolan.dev/metrics-job, operator: Exists}
   endpoints:
-    # A metric's namespace label is that of its Gslb, which the pod's own must not displace.
+    # The alerts need Portolan's own labels, such as zone, which a target label of that name must not displace.
     - {port: metrics, honorLabels: true}
 {{- end }}

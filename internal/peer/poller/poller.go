@@ -18,7 +18,7 @@ import (
 
 const (
 	roundInterval = 500 * time.Millisecond
-	// queriesPerSecond covers about 1,500 hosts in 2 s. k8gb scans all its records for each query, so more would hurt it.
+	// queriesPerSecond covers about 1,600 hosts in 2 s. k8gb scans all its records for each query, so more would hurt it.
 	queriesPerSecond = 1000
 	burst            = 50
 	// maxInFlight reaches the full rate over a round trip of 250 ms.
