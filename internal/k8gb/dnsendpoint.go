@@ -11,7 +11,12 @@ import (
 	"portolan.dev/portolan/api/v1beta1"
 )
 
-const delegationPrefix = "k8gb-ns-extdns-"
+// DNSTypeLabels are those on which k8gb's external-dns filters, in its newer and its older releases.
+func DNSTypeLabels() []string { return []string{labelDNSType, labelLegacyDNSType} }
+
+// IsDelegation reports whether a DNSEndpoint has the name of k8gb's NS set and glue.
+// Newer releases add the zone to it, and older ones nothing.
+func IsDelegation(name string) bool { return strings.HasPrefix(name, "k8gb-ns-extdns") }
 
 // DNSType is the value of Portolan's label that means what k8gb's label on a DNSEndpoint does, or empty.
 func DNSType(labels map[string]string) string {
@@ -26,7 +31,7 @@ func DNSType(labels map[string]string) string {
 // Generated reports whether k8gb wrote a DNSEndpoint that has its label, for a Gslb or for the delegation.
 // Served as static records, those would freeze the answers that k8gb last gave.
 func Generated(endpoint *unstructured.Unstructured) bool {
-	if ownedByGslb(endpoint) || strings.HasPrefix(endpoint.GetName(), delegationPrefix) {
+	if ownedByGslb(endpoint) || IsDelegation(endpoint.GetName()) {
 		return true
 	}
 	// An owner is lost in an export or a restore.

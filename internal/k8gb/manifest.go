@@ -254,7 +254,7 @@ func (c *conversion) dnsEndpoint() (Outcome, error) {
 		c.note(nil, "dropped: k8gb generated this DNSEndpoint, and Portolan makes those records itself")
 		return Dropped, nil
 	}
-	for _, key := range []string{labelDNSType, labelLegacyDNSType} {
+	for _, key := range DNSTypeLabels() {
 		if label(v1beta1.LabelDNSType) == "" {
 			c.rename(at("metadata", "labels", key), v1beta1.LabelDNSType)
 		}

@@ -110,3 +110,11 @@ status: {geoTag: eu, peers: [{geoTag: us-east}], delegation: {addresses: [192.0.
 	_, err = delegation.Translate(nil)
 	assert.ErrorContains(t, err, "cannot tell the geo tag")
 }
+
+func TestDelegationOfAnyReleaseIsGenerated(t *testing.T) {
+	for name, want := range map[string]bool{"k8gb-ns-extdns-cloud-example-com": true, "k8gb-ns-extdns": true, "mail": false} {
+		var endpoint unstructured.Unstructured
+		endpoint.SetName(name)
+		assert.Equal(t, want, Generated(&endpoint), name)
+	}
+}

@@ -14,6 +14,7 @@ import (
 
 	"portolan.dev/portolan/api/v1beta1"
 	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/k8gb"
 	"portolan.dev/portolan/internal/parent"
 )
 
@@ -94,7 +95,7 @@ func (c *Controller) dnsEndpoint(name string, owner *v1beta1.GslbZone, sets []re
 
 	labels := map[string]string{v1beta1.LabelDNSType: v1beta1.DNSTypeExternal, "app.kubernetes.io/managed-by": "portolan"}
 	if c.options.K8gbCompat {
-		for _, label := range k8gbLabels() {
+		for _, label := range k8gb.DNSTypeLabels() {
 			labels[label] = v1beta1.DNSTypeExternal
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -13,18 +12,13 @@ import (
 
 	"portolan.dev/portolan/api/v1beta1"
 	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/k8gb"
 	"portolan.dev/portolan/internal/kubecache"
 	"portolan.dev/portolan/internal/site"
 )
 
-const (
-	k8gbObjectPrefix = "k8gb-ns-extdns"
-	// retireInterval keeps a k8gb that still runs, and writes its object again at once, from causing a busy loop.
-	retireInterval = time.Minute
-)
-
-// k8gbLabels are those on which k8gb's external-dns filters, in its newer and its older releases.
-func k8gbLabels() []string { return []string{"k8gb.io/dnstype", "k8gb.absa.oss/dnstype"} }
+// retireInterval keeps a k8gb that still runs, and writes its object again at once, from causing a busy loop.
+const retireInterval = time.Minute
 
 // takeover removes k8gb's delegation object once ours stand in for it. external-dns unites the targets of
 // both, so leaving it would keep k8gb's address in the glue for good.
@@ -44,7 +38,7 @@ type retirement struct {
 func newTakeover(options Options) *takeover {
 	t := &takeover{client: options.Client, log: options.Log, retired: map[types.NamespacedName]retirement{}}
 	if options.K8gbCompat {
-		for _, label := range k8gbLabels() {
+		for _, label := range k8gb.DNSTypeLabels() {
 			scope := kubecache.Scope{LabelSelector: label + "=" + v1beta1.DNSTypeExternal}
 			t.stores = append(t.stores, options.Cache.Store(site.DNSEndpointKind(), scope))
 		}
@@ -60,7 +54,7 @@ func (t *takeover) find(zone, own dnsname.Name) (*externaldns.DNSEndpoint, error
 			return nil, err
 		}
 		for _, object := range objects {
-			if strings.HasPrefix(object.Name, k8gbObjectPrefix) && replaceable(object, zone, own) {
+			if k8gb.IsDelegation(object.Name) && replaceable(object, zone, own) {
 				return object, nil
 			}
 		}
