@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/commalist"
 	"portolan.dev/portolan/internal/dnsname"
 	"portolan.dev/portolan/internal/report"
 	"portolan.dev/portolan/internal/site"
@@ -73,7 +74,7 @@ func (e *evaluation) readOverride() *addressList {
 		{annotationExposedIPs, []string{e.gslb.Annotations[annotationExposedIPs]}},
 		{"the site's exposed addresses", e.ExposedAddresses},
 	} {
-		entries := fields(source.entries...)
+		entries := commalist.Split(source.entries...)
 		if len(entries) == 0 {
 			continue
 		}

@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/commalist"
 	"portolan.dev/portolan/internal/dnsname"
 	"portolan.dev/portolan/refresolver"
 )
@@ -23,16 +23,11 @@ type hostRules struct {
 	aliases map[dnsname.Name]dnsname.Name
 }
 
-// fields splits entries as people type them: with commas or spaces between and around the items.
-func fields(entries ...string) []string {
-	return strings.FieldsFunc(strings.Join(entries, ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-}
-
 func (e *evaluation) readHostRules() hostRules {
 	rules := hostRules{aliases: map[dnsname.Name]dnsname.Name{}}
-	source, entries := "spec.hosts", fields(e.gslb.Spec.Hosts...)
+	source, entries := "spec.hosts", commalist.Split(e.gslb.Spec.Hosts...)
 	if rules.narrows = len(entries) > 0; !rules.narrows {
-		source, entries = annotationHostname, fields(e.gslb.Annotations[annotationHostname])
+		source, entries = annotationHostname, commalist.Split(e.gslb.Annotations[annotationHostname])
 	}
 	for _, entry := range entries {
 		if name, ok := e.parseHost(source, entry); ok && !slices.Contains(rules.named, name) {

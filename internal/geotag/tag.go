@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"portolan.dev/portolan/internal/commalist"
 )
 
 // Tag names a site, in lower case.
@@ -28,7 +29,7 @@ func Parse(text string) (Tag, error) {
 func ParseList(text string) ([]Tag, error) {
 	var tags []Tag
 	var errs []error
-	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+	for _, field := range commalist.Split(text) {
 		if tag, err := Parse(field); err != nil {
 			errs = append(errs, err)
 		} else {

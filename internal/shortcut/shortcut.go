@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/commalist"
 	"portolan.dev/portolan/internal/dnsname"
 	"portolan.dev/portolan/internal/geotag"
 )
@@ -132,7 +132,7 @@ func choice[T ~string](choices ...T) func(string) (T, error) {
 func listOf[T comparable](parse func(string) (T, error)) func(string) ([]T, error) {
 	return func(text string) ([]T, error) {
 		var values []T
-		for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+		for _, field := range commalist.Split(text) {
 			value, err := parse(field)
 			if err != nil {
 				return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"portolan.dev/portolan/api/v1beta1"
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/steered"
+	"portolan.dev/portolan/internal/commalist"
 	"portolan.dev/portolan/internal/dnsname"
 	"portolan.dev/portolan/internal/evaluate"
 	"portolan.dev/portolan/internal/geotag"
@@ -121,7 +122,7 @@ func candidates(gslb *v1beta1.Gslb, result evaluate.Result) []dnsname.Name {
 		}
 	}
 	var hosts []dnsname.Name
-	for text := range strings.SplitSeq(strings.Join(texts, ","), ",") {
+	for _, text := range commalist.Split(texts...) {
 		if host, err := dnsname.Parse(text); err == nil {
 			hosts = append(hosts, host)
 		}

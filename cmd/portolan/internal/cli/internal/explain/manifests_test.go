@@ -87,6 +87,12 @@ kind: Gslb
 metadata: {name: api, namespace: shop}
 spec: {resourceRef: {kind: HTTPRoute, name: api}, strategy: {type: geoip}}
 `
+	const serviceGslb = `
+apiVersion: portolan.dev/v1beta1
+kind: Gslb
+metadata: {name: web, namespace: shop}
+spec: {resourceRef: {kind: Service, name: web}, hosts: [a.cloud.example.com b.cloud.example.com], strategy: {type: roundRobin}}
+`
 	const listener = `      hostname: "*.cloud.example.com"`
 	for _, c := range []struct {
 		name, manifests, args string
@@ -105,6 +111,7 @@ spec: {resourceRef: {kind: HTTPRoute, name: api}, strategy: {type: geoip}}
 		{"a converted Gslb beside its original", route + k8gbGslb, "", 0, "asks for a Gslb of the same name, and is ignored"},
 		{"a Gslb that k8gb has copied", strings.Replace(k8gbGslb, "{name: api,", "{labels: {k8gb.io/migrated-to-k8gb-io: 'true'}, name: api,", 1), "", 1, "hold no Gslb"},
 		{"annotations on a route that a Gslb selects", annotatedIngress + strings.Replace(k8gbGslb, "HTTPRoute, name: api", "Ingress, name: short", 1), "", 3, "claims this host too"},
+		{"hosts with a space between them", serviceGslb, "", 0, "b.cloud.example.com"},
 		{"one host of several", route + annotatedIngress, "short.cloud.example.com -o json", 0, `"gslb": "short"`},
 		{"a site that the zone lacks", edit("primaryGeoTag: eu", "primaryGeoTag: ue") + zoneManifest, "", 0, "! strategy.primaryGeoTag names ue"},
 		{"a missing route", edit("kind: HTTPRoute\n    name: api", "kind: HTTPRoute\n    name: ap"), "", 3, "✗ HTTPRoute/ap does not exist"},

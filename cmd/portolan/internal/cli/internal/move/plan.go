@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -12,6 +11,7 @@ import (
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/ask"
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/screen"
 	"portolan.dev/portolan/cmd/portolan/internal/cli/internal/steered"
+	"portolan.dev/portolan/internal/commalist"
 	"portolan.dev/portolan/internal/dnsname"
 	"portolan.dev/portolan/internal/geotag"
 	"portolan.dev/portolan/internal/site"
@@ -65,7 +65,7 @@ func (p *plan) isShown(host steered.Host) bool {
 
 // drainList keeps the entries as they were typed, so that an edit loses none, not even a mistaken one.
 func drainList(object client.Object) []string {
-	return strings.FieldsFunc(object.GetAnnotations()[v1beta1.AnnotationDrain], func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	return commalist.Split(object.GetAnnotations()[v1beta1.AnnotationDrain])
 }
 
 func names[T ~string](list []T, tag geotag.Tag) bool {
