@@ -9,15 +9,10 @@ import (
 	"portolan.dev/portolan/api/v1beta1"
 	"portolan.dev/portolan/internal/commalist"
 	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/k8gb"
 	"portolan.dev/portolan/internal/report"
 	"portolan.dev/portolan/internal/site"
 	"portolan.dev/portolan/refresolver"
-)
-
-// k8gb's ways to replace the addresses found. The first wins.
-const (
-	annotationExposedHostnames = "k8gb.io/exposed-hostnames"
-	annotationExposedIPs       = "k8gb.io/exposed-ip-addresses"
 )
 
 // addressList holds where clients connect, before any look-up.
@@ -70,8 +65,8 @@ func (e *evaluation) readOverride() *addressList {
 		entries []string
 	}{
 		{"spec.exposedAddresses", e.gslb.Spec.ExposedAddresses},
-		{annotationExposedHostnames, []string{e.gslb.Annotations[annotationExposedHostnames]}},
-		{annotationExposedIPs, []string{e.gslb.Annotations[annotationExposedIPs]}},
+		{k8gb.AnnotationExposedHostnames, []string{e.gslb.Annotations[k8gb.AnnotationExposedHostnames]}},
+		{k8gb.AnnotationExposedIPs, []string{e.gslb.Annotations[k8gb.AnnotationExposedIPs]}},
 		{"the site's exposed addresses", e.ExposedAddresses},
 	} {
 		entries := commalist.Split(source.entries...)

@@ -8,11 +8,9 @@ import (
 	"portolan.dev/portolan/api/v1beta1"
 	"portolan.dev/portolan/internal/commalist"
 	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/k8gb"
 	"portolan.dev/portolan/refresolver"
 )
-
-// annotationHostname is k8gb's way to name the host of a kind that has none.
-const annotationHostname = "k8gb.io/hostname"
 
 // hostRules is what a Gslb itself says about its hosts.
 type hostRules struct {
@@ -27,7 +25,7 @@ func (e *evaluation) readHostRules() hostRules {
 	rules := hostRules{aliases: map[dnsname.Name]dnsname.Name{}}
 	source, entries := "spec.hosts", commalist.Split(e.gslb.Spec.Hosts...)
 	if rules.narrows = len(entries) > 0; !rules.narrows {
-		source, entries = annotationHostname, commalist.Split(e.gslb.Annotations[annotationHostname])
+		source, entries = k8gb.AnnotationHostname, commalist.Split(e.gslb.Annotations[k8gb.AnnotationHostname])
 	}
 	for _, entry := range entries {
 		if name, ok := e.parseHost(source, entry); ok && !slices.Contains(rules.named, name) {

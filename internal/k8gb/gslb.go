@@ -161,19 +161,19 @@ func (g *Gslb) hosts() ([]string, error) {
 	if kind != "Service" && kind != "TCPRoute" && kind != "UDPRoute" {
 		return nil, nil
 	}
-	text, found := g.Annotations[annotationHostname]
+	text, found := g.Annotations[AnnotationHostname]
 	if !found {
-		return nil, finding(annotationAt(annotationHostname), "missing: a %s names no host", kind)
+		return nil, finding(annotationAt(AnnotationHostname), "missing: a %s names no host", kind)
 	}
 	hosts, err := shortcut.ParseHosts(text)
 	if err != nil {
-		return nil, finding(annotationAt(annotationHostname), "%v", err)
+		return nil, finding(annotationAt(AnnotationHostname), "%v", err)
 	}
 	return hosts, nil
 }
 
 func exposedAddresses(annotations map[string]string) ([]string, error) {
-	for _, key := range []string{annotationExposedHostnames, annotationExposedIPs} {
+	for _, key := range []string{AnnotationExposedHostnames, AnnotationExposedIPs} {
 		if text, found := annotations[key]; found {
 			addresses, err := shortcut.ParseAddresses(text)
 			if err != nil {

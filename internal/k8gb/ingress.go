@@ -53,8 +53,8 @@ func FromIngress(ingress metav1.Object, generated *Gslb) (*Gslb, error) {
 			gslb.Spec.Strategy.Weight = maps.Clone(generated.Spec.Strategy.Weight)
 		}
 	}
-	if addresses, found := annotations[annotationExposedIPs]; found {
-		gslb.Annotations[annotationExposedIPs] = addresses
+	if addresses, found := annotations[AnnotationExposedIPs]; found {
+		gslb.Annotations[AnnotationExposedIPs] = addresses
 	}
 	if _, err := exposedAddresses(gslb.Annotations); err != nil {
 		return nil, err

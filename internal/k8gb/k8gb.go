@@ -19,13 +19,10 @@ const (
 	legacyGroup = "k8gb.absa.oss"
 	version     = "v1beta1"
 
-	annotationStrategy         = "k8gb.io/strategy"
-	annotationPrimaryGeoTag    = "k8gb.io/primary-geotag"
-	annotationTTL              = "k8gb.io/dns-ttl-seconds"
-	annotationSplitBrain       = "k8gb.io/splitbrain-threshold-seconds"
-	annotationHostname         = "k8gb.io/hostname"
-	annotationExposedHostnames = "k8gb.io/exposed-hostnames"
-	annotationExposedIPs       = "k8gb.io/exposed-ip-addresses"
+	annotationStrategy      = "k8gb.io/strategy"
+	annotationPrimaryGeoTag = "k8gb.io/primary-geotag"
+	annotationTTL           = "k8gb.io/dns-ttl-seconds"
+	annotationSplitBrain    = "k8gb.io/splitbrain-threshold-seconds"
 
 	labelDNSType            = "k8gb.io/dnstype"
 	labelLegacyDNSType      = "k8gb.absa.oss/dnstype"
@@ -35,6 +32,13 @@ const (
 
 	finalizerZone      = "k8gb.io/finalizer"
 	finalizerMigration = "k8gb.io/legacy-migration-protection"
+)
+
+// The annotations that a Portolan Gslb honours too. Of the two for addresses, the hostnames win.
+const (
+	AnnotationHostname         = "k8gb.io/hostname"
+	AnnotationExposedHostnames = "k8gb.io/exposed-hostnames"
+	AnnotationExposedIPs       = "k8gb.io/exposed-ip-addresses"
 )
 
 // The kinds that k8gb reads.

@@ -115,8 +115,8 @@ func (c *conversion) gslb(kind schema.GroupVersionKind) (Outcome, error) {
 		yamlnode.Delete(c.object, "spec", "serviceHealthPolicy")
 	}
 	c.reference(gslb.Spec.ResourceRef, spec.ResourceRef != nil)
-	c.moveAnnotations("hosts", spec.Hosts, annotationHostname)
-	c.moveAnnotations("exposedAddresses", spec.ExposedAddresses, annotationExposedHostnames, annotationExposedIPs)
+	c.moveAnnotations("hosts", spec.Hosts, AnnotationHostname)
+	c.moveAnnotations("exposedAddresses", spec.ExposedAddresses, AnnotationExposedHostnames, AnnotationExposedIPs)
 	for _, key := range []string{annotationStrategy, annotationPrimaryGeoTag, annotationTTL} {
 		c.drop("k8gb reads it on an Ingress only", annotationAt(key)...)
 	}
@@ -225,13 +225,13 @@ func (c *conversion) ingress() (Outcome, error) {
 	if gslb.Spec.Strategy.Type != string(v1beta1.StrategyFailover) {
 		c.drop("only failover reads it", annotationAt(annotationPrimaryGeoTag)...)
 	}
-	for _, key := range []string{annotationSplitBrain, annotationHostname, annotationExposedHostnames} {
+	for _, key := range []string{annotationSplitBrain, AnnotationHostname, AnnotationExposedHostnames} {
 		c.drop("k8gb does not read it on an Ingress", annotationAt(key)...)
 	}
 	c.rename(annotationAt(annotationStrategy), shortcut.Strategy)
 	c.rename(annotationAt(annotationPrimaryGeoTag), shortcut.PrimaryGeoTag)
 	c.rename(annotationAt(annotationTTL), shortcut.DNSTTLSeconds)
-	c.rename(annotationAt(annotationExposedIPs), shortcut.ExposedAddresses)
+	c.rename(annotationAt(AnnotationExposedIPs), shortcut.ExposedAddresses)
 	yamlnode.Set(c.object, string(v1beta1.NoAddresses), annotationAt(shortcut.WhenAllDown)...)
 	c.dropLiveState(&ingress)
 	return Converted, nil

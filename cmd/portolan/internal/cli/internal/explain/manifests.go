@@ -17,6 +17,7 @@ import (
 	"portolan.dev/portolan/internal/evaluate"
 	"portolan.dev/portolan/internal/geotag"
 	"portolan.dev/portolan/internal/health"
+	"portolan.dev/portolan/internal/k8gb"
 	"portolan.dev/portolan/internal/manifests"
 	"portolan.dev/portolan/internal/report"
 	"portolan.dev/portolan/internal/site"
@@ -113,7 +114,7 @@ func (r request) explainSource(set *manifests.Set, zones zone.Set, source source
 
 // candidates lists every name that a Gslb might publish.
 func candidates(gslb *v1beta1.Gslb, result evaluate.Result) []dnsname.Name {
-	texts := slices.Concat(gslb.Spec.Hosts, slices.Collect(maps.Keys(gslb.Spec.Aliases)), []string{gslb.Annotations["k8gb.io/hostname"]})
+	texts := slices.Concat(gslb.Spec.Hosts, slices.Collect(maps.Keys(gslb.Spec.Aliases)), []string{gslb.Annotations[k8gb.AnnotationHostname]})
 	for _, route := range result.Routes {
 		for _, server := range route.Servers {
 			if !slices.Contains(slices.Collect(maps.Values(gslb.Spec.Aliases)), server.Host) {
