@@ -259,7 +259,8 @@ func planFailback(s *scope, named geotag.Tag) (*plan, error) {
 	}
 	for _, gslb := range gslbs {
 		earlier := without(site.Releases(gslb.Annotations), ids[gslb]...)
-		p.edits = append(p.edits, edit{gslb, v1beta1.AnnotationFailback, append(ids[gslb], earlier[:min(len(earlier), keptReleases)]...)})
+		// The newest go last, since a site reads only the end of a long list.
+		p.edits = append(p.edits, edit{gslb, v1beta1.AnnotationFailback, append(earlier[max(0, len(earlier)-keptReleases):], ids[gslb]...)})
 	}
 	slices.Sort(sites)
 	p.action = fmt.Sprintf("Release %s in %s", geotag.Join(slices.Compact(sites)), s)

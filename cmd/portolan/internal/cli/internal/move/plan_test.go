@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -144,4 +145,24 @@ func TestUndrainWaitsForTheStatusWithoutReadingTheZone(t *testing.T) {
 	assert.Empty(t, p.obstacles)
 	assert.False(t, p.isShown(scopeOf(facts, "").hosts[0]), "the annotation is gone, and the status still has the drain")
 	assert.True(t, p.isShown(undrained.hosts[0]))
+}
+
+func TestEarlierReleasesDoNotCrowdOutNewOnes(t *testing.T) {
+	ids := func(prefix string, count int) (ids []string) {
+		for i := range count {
+			ids = append(ids, prefix+strconv.Itoa(i))
+		}
+		return ids
+	}
+	s, fresh := scopeOf(randomFacts(rand.New(rand.NewPCG(11, 12))), ""), ids("new", 1000)
+	annotations := s.hosts[0].Gslb.Annotations
+	annotations[v1beta1.AnnotationFailback] = strings.Join(ids("old", 300), ",")
+	s.hosts[0].Sites = []steering.Verdict{{Site: "eu", Own: steering.Healthy, HoldIDs: fresh}}
+	p, err := planFailback(s, "")
+	require.NoError(t, err)
+
+	annotations[v1beta1.AnnotationFailback] = strings.Join(p.edits[0].values, ",")
+	read := site.Releases(annotations)
+	assert.Empty(t, without(fresh, read...))
+	assert.Contains(t, read, "old299")
 }
