@@ -30,7 +30,7 @@ func Load(namespace string, paths ...string) (*Set, error) {
 	return set, nil
 }
 
-// AddPath reads a file, or every .yaml, .yml and .json file below a folder except hidden ones.
+// AddPath reads a file, or those that Walk finds in a folder.
 func (s *Set) AddPath(path string) error {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -39,22 +39,28 @@ func (s *Set) AddPath(path string) error {
 	if !info.IsDir() {
 		return s.addFile(path)
 	}
-	files := 0
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
-		switch {
+	return Walk(path, s.addFile)
+}
+
+// Walk calls visit for every .yaml, .yml and .json file below a folder, except hidden ones. It fails if there is none.
+func Walk(folder string, visit func(path string) error) error {
+	found := false
+	// The separator makes the walk enter a folder that is a link.
+	root := folder + string(filepath.Separator)
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch hidden := path != root && err == nil && strings.HasPrefix(entry.Name(), "."); {
 		case err != nil:
 			return err
 		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case hidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+			return filepath.SkipDir
+		case hidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
 			return nil
 		}
-		files++
-		return s.addFile(filepath.Join(path, name))
+		found = true
+		return visit(path)
 	})
-	if err == nil && files == 0 {
-		return fmt.Errorf("%s holds no .yaml, .yml or .json file", path)
+	if err == nil && !found {
+		return fmt.Errorf("%s: holds no .yaml, .yml or .json file", filepath.Clean(folder))
 	}
 	return err
 }

@@ -4,15 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"portolan.dev/portolan/internal/manifests"
 )
 
 const (
@@ -52,25 +52,7 @@ func (r *reader) addPath(root string) error {
 	if !info.IsDir() {
 		return r.addFile(root, false)
 	}
-	found := false
-	// The separator makes the walk enter a root that is a link.
-	root += string(filepath.Separator)
-	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch hidden := path != root && err == nil && strings.HasPrefix(entry.Name(), "."); {
-		case err != nil:
-			return err
-		case hidden && entry.IsDir():
-			return filepath.SkipDir
-		case hidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			return nil
-		}
-		found = true
-		return r.addFile(path, true)
-	})
-	if err == nil && !found {
-		return fmt.Errorf("%s: holds no .yaml, .yml or .json file", filepath.Clean(root))
-	}
-	return err
+	return manifests.Walk(root, func(path string) error { return r.addFile(path, true) })
 }
 
 func (r *reader) addFile(path string, fromFolder bool) error {
