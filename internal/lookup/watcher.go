@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/miekg/dns"
-
 	"portolan.dev/portolan/internal/dnsname"
 )
 
@@ -114,49 +112,4 @@ func (w *Watcher) publish(state *watchedName, addrs []netip.Addr, err error) (no
 		notify = append(notify, changed)
 	}
 	return notify
-}
-
-// Addrs looks up A and AAAA once, and says how long the result holds. With an error it still returns
-// addresses: those of last for each family that failed, and all of last where the name has none.
-func (c *Client) Addrs(ctx context.Context, name dnsname.Name, last []netip.Addr) (addrs []netip.Addr, ttl time.Duration, err error) {
-	ttl = maxRefresh
-	// RFC 6761 keeps these names from resolvers.
-	if name.In("localhost") {
-		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, ttl, nil
-	}
-	for _, qtype := range []uint16{dns.TypeA, dns.TypeAAAA} {
-		reply, queryErr := c.Query(ctx, name, qtype)
-		if queryErr != nil {
-			err = fmt.Errorf("looking up %s: %w", name, queryErr)
-			addrs = append(addrs, slices.DeleteFunc(slices.Clone(last), func(addr netip.Addr) bool { return addr.Is4() != (qtype == dns.TypeA) })...)
-			continue
-		}
-		for _, record := range reply.Answer {
-			ttl = min(ttl, time.Duration(record.Header().Ttl)*time.Second)
-			if addr, ok := RecordAddr(record); ok {
-				addrs = append(addrs, addr)
-			}
-		}
-	}
-	if len(addrs) == 0 {
-		if err == nil {
-			err = fmt.Errorf("looking up %s: it has no address", name)
-		}
-		return last, minRefresh, err
-	}
-	slices.SortFunc(addrs, netip.Addr.Compare)
-	return slices.Compact(addrs), max(ttl, minRefresh), err
-}
-
-// RecordAddr returns the address of an A or AAAA record.
-func RecordAddr(record dns.RR) (netip.Addr, bool) {
-	var ip []byte
-	switch record := record.(type) {
-	case *dns.A:
-		ip = record.A
-	case *dns.AAAA:
-		ip = record.AAAA
-	}
-	addr, ok := netip.AddrFromSlice(ip)
-	return addr.Unmap(), ok
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/miekg/dns"
 
 	"portolan.dev/portolan/internal/dnsname"
+	"portolan.dev/portolan/internal/lookup"
 )
 
 // maxServers is the most that one NS set holds in practice, and bounds the queries that a reply can cause.
@@ -117,7 +118,7 @@ func (c Client) askNamed(ctx context.Context, server, parent, zone dnsname.Name)
 			failure = cmp.Or(failure, err)
 			continue
 		}
-		addresses := addressesIn(reply.Answer)
+		addresses := lookup.RecordAddrs(reply.Answer)
 		for _, address := range addresses[:min(len(addresses), 2)] {
 			referral, err := askServer(ctx, netip.AddrPortFrom(address, cmp.Or(c.Port, 53)), parent, zone)
 			if err == nil {
@@ -157,7 +158,7 @@ func askServer(ctx context.Context, server netip.AddrPort, parent, zone dnsname.
 			if err != nil {
 				return Referral{}, err
 			}
-			referral.Glue[name] = append(referral.Glue[name], addressesIn(reply.Answer)...)
+			referral.Glue[name] = append(referral.Glue[name], lookup.RecordAddrs(reply.Answer)...)
 		}
 	}
 	return referral, nil

@@ -61,21 +61,3 @@ func nameserversOf(owner dnsname.Name, records []dns.RR) []dnsname.Name {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
-
-func addressesIn(records []dns.RR) []netip.Addr {
-	var addresses []netip.Addr
-	for _, record := range records {
-		var ip net.IP
-		switch record := record.(type) {
-		case *dns.A:
-			ip = record.A
-		case *dns.AAAA:
-			ip = record.AAAA
-		}
-		if address, ok := netip.AddrFromSlice(ip); ok {
-			addresses = append(addresses, address.Unmap())
-		}
-	}
-	slices.SortFunc(addresses, netip.Addr.Compare)
-	return slices.Compact(addresses)
-}

@@ -11,6 +11,7 @@ import (
 
 	"portolan.dev/portolan/internal/dnsname"
 	"portolan.dev/portolan/internal/lookup"
+	"portolan.dev/portolan/internal/report"
 	"portolan.dev/portolan/refresolver"
 )
 
@@ -104,8 +105,7 @@ func (l location) glue(last []netip.Addr) []netip.Addr {
 	if l.incomplete || len(addresses) == 0 {
 		addresses = append(addresses, last...)
 	}
-	slices.SortFunc(addresses, netip.Addr.Compare)
-	return slices.Compact(addresses)
+	return report.SortAddrs(addresses)
 }
 
 // hostnames keeps a watch on each hostname in use.

@@ -84,11 +84,7 @@ func (q Question) Addrs(ctx context.Context) ([]netip.Addr, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, record := range reply.Answer {
-			if addr, ok := lookup.RecordAddr(record); ok {
-				addrs = append(addrs, addr)
-			}
-		}
+		addrs = append(addrs, lookup.RecordAddrs(reply.Answer)...)
 	}
 	return report.SortAddrs(addrs), nil
 }
