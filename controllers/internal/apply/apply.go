@@ -9,8 +9,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"portolan.dev/portolan/api/v1beta1"
 )
 
 // Manager is Portolan's field manager.
@@ -57,4 +60,16 @@ func Object(ctx context.Context, c client.Client, desired *unstructured.Unstruct
 		return fmt.Errorf("applying %s %s: %w", desired.GetKind(), desired.GetName(), err)
 	}
 	return nil
+}
+
+// ZoneStatus makes status the whole part that one of several field managers has in the status of a GslbZone.
+func ZoneStatus(ctx context.Context, c client.Client, zone, manager string, status v1beta1.GslbZoneStatus) error {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&status)
+	if err != nil {
+		return err
+	}
+	request := &unstructured.Unstructured{Object: map[string]any{"status": fields}}
+	request.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("GslbZone"))
+	request.SetName(zone)
+	return c.Status().Apply(ctx, client.ApplyConfigurationFromUnstructured(request), client.FieldOwner(manager), client.ForceOwnership)
 }

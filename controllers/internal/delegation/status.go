@@ -9,11 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/controllers/internal/apply"
 	"portolan.dev/portolan/internal/parent"
 )
 
@@ -64,17 +63,10 @@ func (c *Controller) writeStatus(ctx context.Context, object *v1beta1.GslbZone, 
 		return nil
 	}
 
-	status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&v1beta1.GslbZoneStatus{
+	err := apply.ZoneStatus(ctx, c.options.Client, object.Name, statusManager, v1beta1.GslbZoneStatus{
 		Delegation: delegation,
 		Conditions: []metav1.Condition{*meta.FindStatusCondition(conditions, condition.Type)},
 	})
-	if err != nil {
-		return err
-	}
-	request := &unstructured.Unstructured{Object: map[string]any{"status": status}}
-	request.SetGroupVersionKind(v1beta1.GroupVersion.WithKind("GslbZone"))
-	request.SetName(object.Name)
-	err = c.options.Client.Status().Apply(ctx, client.ApplyConfigurationFromUnstructured(request), client.FieldOwner(statusManager), client.ForceOwnership)
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("writing status: %w", err)
 	}

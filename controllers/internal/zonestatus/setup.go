@@ -6,8 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/controllers/internal/apply"
 	"portolan.dev/portolan/controllers/internal/env"
 	"portolan.dev/portolan/internal/fleet"
 	"portolan.dev/portolan/internal/kubecache"
@@ -72,22 +71,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if equality.Semantic.DeepEqual(status, owned(object.Status)) {
 		return reconcile.Result{}, nil
 	}
-	if err := r.write(ctx, object, status); err != nil {
+	if err := apply.ZoneStatus(ctx, r.Client, object.Name, fieldManager, status); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	r.announce(object, status.Peers)
 	return reconcile.Result{}, nil
-}
-
-func (r *reconciler) write(ctx context.Context, object *v1beta1.GslbZone, status v1beta1.GslbZoneStatus) error {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&status)
-	if err != nil {
-		return err
-	}
-	intent := &unstructured.Unstructured{Object: map[string]any{"status": fields}}
-	intent.SetGroupVersionKind(object.GroupVersionKind())
-	intent.SetName(object.Name)
-	return r.Client.Status().Apply(ctx, client.ApplyConfigurationFromUnstructured(intent), client.FieldOwner(fieldManager), client.ForceOwnership)
 }
 
 func (r *reconciler) announce(object *v1beta1.GslbZone, peers []v1beta1.PeerStatus) {
