@@ -16,7 +16,7 @@ import (
 // Embedded returns the routing object that a Gslb embeds, under the name of the Gslb, and its generator.
 // Both are nil where it embeds none, or has a reference, which wins.
 func Embedded(gslb *v1beta1.Gslb, registry *refresolver.Registry) (refresolver.Generator, *unstructured.Unstructured, error) {
-	if len(References(gslb)) > 0 {
+	if len(references(gslb)) > 0 {
 		return nil, nil, nil
 	}
 	for _, resolver := range registry.Resolvers() {
@@ -84,7 +84,7 @@ func Relate(gslb *v1beta1.Gslb, object metav1.Object) Relation {
 
 // Selects reports whether a reference of the Gslb points at an object in its namespace.
 func Selects(gslb *v1beta1.Gslb, registry *refresolver.Registry, kind schema.GroupKind, object metav1.Object) bool {
-	return slices.ContainsFunc(References(gslb), func(ref v1beta1.WeightedResourceRef) bool {
+	return slices.ContainsFunc(references(gslb), func(ref v1beta1.WeightedResourceRef) bool {
 		resolver, err := registry.Lookup(ref.APIVersion, ref.Kind)
 		if err != nil || resolver.Kind().GroupKind != kind {
 			return false

@@ -26,8 +26,8 @@ type route struct {
 	missing, unknown bool
 }
 
-// References returns the references of a Gslb in one spelling. It has none if it embeds its routing object.
-func References(gslb *v1beta1.Gslb) []v1beta1.WeightedResourceRef {
+// references returns the references of a Gslb in one spelling. It has none if it embeds its routing object.
+func references(gslb *v1beta1.Gslb) []v1beta1.WeightedResourceRef {
 	refs := slices.Clone(gslb.Spec.ResourceRefs)
 	if one := gslb.Spec.ResourceRef; len(refs) == 0 && one != nil && (one.Kind != "" || one.Ingress != nil) {
 		refs = append(refs, v1beta1.WeightedResourceRef{ResourceRef: *one})
@@ -41,7 +41,7 @@ func References(gslb *v1beta1.Gslb) []v1beta1.WeightedResourceRef {
 }
 
 func (e *evaluation) resolveReferences() []*route {
-	refs := References(e.gslb)
+	refs := references(e.gslb)
 	if len(refs) == 0 {
 		return []*route{e.resolveEmbedded()}
 	}

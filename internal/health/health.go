@@ -46,8 +46,6 @@ type Finding struct {
 // Verdict is the health of a host.
 type Verdict struct {
 	Finding
-	// Services has the verdict on each Service, in the order given.
-	Services []ServiceVerdict
 	// Unchecked has a message for each backend that counts as healthy because it cannot be checked.
 	Unchecked []string
 }
@@ -72,7 +70,6 @@ func CheckBackends(read refresolver.Reader, backends []refresolver.Backend, poli
 			if err != nil {
 				return Verdict{}, err
 			}
-			verdict.Services = append(verdict.Services, service)
 			findings = append(findings, service.Finding)
 		case refresolver.GatewayBackend:
 			byGateway = append(byGateway, Finding{v1beta1.Healthy, ReasonAnsweredByGateway,

@@ -120,7 +120,9 @@ func TestMessageChangesOnlyWithTheVerdict(t *testing.T) {
 		read := cluster(t, service("web", ""), slice("web", "IPv4", "", pods))
 		got, err := health.Check(read, []v1beta1.ServiceReference{ref("web", "")}, health.Policy{MinReady: 4})
 		require.NoError(t, err)
-		require.Equal(t, n, got.Services[0].Ready)
+		counted, err := health.CheckService(read, ref("web", ""), 4)
+		require.NoError(t, err)
+		require.Equal(t, n, counted.Ready)
 		if n == 0 || got.Message != messages[len(messages)-1] {
 			messages = append(messages, got.Message)
 		}
@@ -138,7 +140,6 @@ func TestMessageIsBounded(t *testing.T) {
 	}
 	got, err := health.Check(cluster(t), services, health.Policy{})
 	require.NoError(t, err)
-	assert.Len(t, got.Services, 200)
 	assert.True(t, strings.HasSuffix(got.Message, "shop/web-4 does not exist; and 195 more"), got.Message)
 }
 

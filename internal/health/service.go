@@ -16,7 +16,6 @@ import (
 
 // ServiceVerdict is the health of one Service.
 type ServiceVerdict struct {
-	Service v1beta1.ServiceReference
 	Finding
 	// Ready and Total count endpoints. They change with every scale event, so they stay out of status.
 	Ready, Total int
@@ -24,7 +23,7 @@ type ServiceVerdict struct {
 
 // CheckService judges one Service by its EndpointSlices. A minReady below 1 means 1.
 func CheckService(read refresolver.Reader, ref v1beta1.ServiceReference, minReady int32) (ServiceVerdict, error) {
-	verdict := ServiceVerdict{Service: ref}
+	var verdict ServiceVerdict
 	name := "Service " + ref.Namespace + "/" + ref.Name
 
 	service, found, err := refresolver.Get[*corev1.Service](read, ServiceKind(), ref.Namespace, ref.Name)

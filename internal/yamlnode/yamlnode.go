@@ -114,14 +114,12 @@ func Set(node *yaml.Node, value any, path ...string) {
 	node.Content[i+1] = fresh
 }
 
-// Delete removes the entry at path from its map, and reports whether it was there.
-func Delete(node *yaml.Node, path ...string) bool {
+// Delete removes the entry at path from its map, if it is there.
+func Delete(node *yaml.Node, path ...string) {
 	parent := Get(node, path[:len(path)-1]...)
-	i := index(parent, path[len(path)-1])
-	if i >= 0 {
+	if i := index(parent, path[len(path)-1]); i >= 0 {
 		parent.Content = slices.Delete(parent.Content, i, i+2)
 	}
-	return i >= 0
 }
 
 // CopyComments gives the entry at toPath the comments of the entry at fromPath.

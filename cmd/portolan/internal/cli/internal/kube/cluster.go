@@ -131,12 +131,12 @@ func namespaces(ctx context.Context, c *Cluster) ([]string, error) {
 	return names, err
 }
 
-// ErrNotInstalled means that the cluster does not serve Portolan's API.
-var ErrNotInstalled = errors.New("this cluster does not serve portolan.dev/v1beta1: check --context, or install the chart")
+// errNotInstalled means that the cluster does not serve Portolan's API.
+var errNotInstalled = errors.New("this cluster does not serve portolan.dev/v1beta1: check --context, or install the chart")
 
 func explained(err error) error {
 	if meta.IsNoMatchError(err) {
-		return ErrNotInstalled
+		return errNotInstalled
 	}
 	return err
 }
