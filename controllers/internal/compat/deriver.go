@@ -32,12 +32,6 @@ type deriver struct {
 	said map[types.NamespacedName]map[topic]string
 }
 
-// topic is what an Event is about. The recorder folds Events of one topic into the first, whatever they say.
-type topic struct {
-	object types.UID
-	reason string
-}
-
 func newDeriver(e env.Env, d derivation) *deriver {
 	metadata := kindOf(d.kind, newMetadata)
 	metadata.Trim = markClaimed
@@ -211,37 +205,6 @@ func (d *deriver) edit(ctx context.Context, e edit) error {
 		return fmt.Errorf("writing %s of %s: %w", e.path, describe(e.object), err)
 	}
 	return nil
-}
-
-func (d *deriver) say(key types.NamespacedName, warnings []warning) {
-	messages, objects := map[topic]string{}, map[topic]refresolver.Object{}
-	for _, w := range warnings {
-		about := topic{w.object.GetUID(), w.reason}
-		if messages[about] != "" {
-			messages[about] += "; "
-		}
-		messages[about] += w.message
-		objects[about] = w.object
-	}
-	for about, message := range messages {
-		if d.said[key][about] != message {
-			// The API server refuses a note of more than 1,024 bytes.
-			d.Recorder.Eventf(objects[about], nil, corev1.EventTypeWarning, about.reason, "Derive", "%s", clip(message, 1000))
-			d.Log.Warn(message, "object", describe(objects[about]), "namespace", key.Namespace, "reason", about.reason)
-		}
-	}
-	if d.said[key] = messages; len(messages) == 0 {
-		delete(d.said, key)
-	}
-}
-
-func clip(text string, bytes int) string {
-	for i := range text {
-		if i > bytes {
-			return text[:i] + "..."
-		}
-	}
-	return text
 }
 
 func stubOf(kind schema.GroupVersionKind, key types.NamespacedName) *unstructured.Unstructured {
