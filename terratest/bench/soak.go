@@ -54,10 +54,10 @@ func (r *run) soak(ctx context.Context) error {
 		}
 	}
 	group, running := errgroup.WithContext(ctx)
-	end := time.Now().Add(r.soakTime)
+	started := time.Now()
 	repeat := func(interval time.Duration, step func(context.Context) error) {
 		group.Go(func() error {
-			for time.Now().Before(end) {
+			for time.Since(started) < r.soakTime {
 				if err := errors.Join(step(running), sleep(running, interval)); err != nil {
 					return err
 				}
@@ -70,9 +70,12 @@ func (r *run) soak(ctx context.Context) error {
 	repeat(queryInterval, c.check)
 	repeat(r.soakTime/soakSamples, c.sample)
 	if err := group.Wait(); err != nil {
+		// Wrong answers are worth knowing of however it ended. The trends of a part are not.
+		c.reportAnswers(time.Since(started).Round(time.Second))
 		return err
 	}
-	c.report()
+	c.reportAnswers(r.soakTime)
+	c.reportTrends()
 
 	// Later stages expect every app to be ready.
 	_, _, err := r.flipAll(ctx, true)
@@ -182,11 +185,12 @@ func trend(samples []float64) (early, late float64) {
 	return median(samples[quarter:max(2*quarter, 1)]), median(samples[len(samples)-max(quarter, 1):])
 }
 
-func (c *churn) report() {
-	prefix := fmt.Sprintf("Churn for %s: ", c.soakTime)
-	c.judge(prefix+"wrong answers", fmt.Sprintf("%d in %s queries (%d unanswered; %s changes, %s Gslbs created and deleted)",
+func (c *churn) reportAnswers(span time.Duration) {
+	c.judge(fmt.Sprintf("Churn for %s: wrong answers", span), fmt.Sprintf("%d in %s queries (%d unanswered; %s changes, %s Gslbs created and deleted)",
 		c.wrong, count(c.queries), c.unanswered, count(c.flips), count(c.visitors)), "none", c.wrong == 0 && c.unanswered < c.queries)
+}
 
+func (c *churn) reportTrends() {
 	// Each site has the same gauges in the same order. The one that grew most is reported.
 	perSite := len(c.gauges) / len(c.sites)
 	for i, g := range c.gauges[:perSite] {
@@ -196,6 +200,6 @@ func (c *churn) report() {
 				early, late = from, to
 			}
 		}
-		c.judge(prefix+g.name+" of the "+g.role, fmt.Sprintf("%.2f× (%.0f to %.0f)", late/early, early, late), fmt.Sprintf("≤ %g×", flat), late/early <= flat)
+		c.judge(fmt.Sprintf("Churn for %s: %s of the %s", c.soakTime, g.name, g.role), fmt.Sprintf("%.2f× (%.0f to %.0f)", late/early, early, late), fmt.Sprintf("≤ %g×", flat), late/early <= flat)
 	}
 }
