@@ -242,7 +242,18 @@ func TestAddresses(t *testing.T) {
 
 func TestUnknownIsKept(t *testing.T) {
 	failed := of("ReadFailed", "ReadFailed")
+	const all = byName + ", serviceHealthPolicy: All"
+	withBucket := of(strings.Replace(plain[0], "paths: [", "paths: [{backend: {resource: {kind: Bucket, name: assets}}}, ", 1))
 	play(t, map[string][]step{
+		"the route, with a backend that cannot be checked beside one that dies": {
+			{spec: all, objects: withBucket, servers: of(healthy), findings: of("BackendUnchecked")},
+			{spec: all, unreadable: "Ingress", appDown: true, servers: of("shop.z.test Ingress/a Unhealthy 192.0.2.1"), findings: failed},
+			{spec: all, unreadable: "Ingress", servers: of(healthy), findings: failed},
+		},
+		"the route, which had no address": {
+			{spec: byName, objects: of(ingressOf("a", "", "shop.z.test")), appDown: true, servers: of("shop.z.test Ingress/a Unhealthy"), findings: of("NoAddress")},
+			{spec: byName, unreadable: "Ingress", servers: of("shop.z.test Ingress/a Unhealthy"), findings: failed},
+		},
 		"the route, while the app is still judged": {
 			running,
 			{spec: byName, unreadable: "Ingress", servers: of(healthy), findings: failed},

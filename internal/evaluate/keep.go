@@ -33,6 +33,7 @@ func (e *evaluation) keepHosts(routes []*route) []v1beta1.Server {
 			server.Weight = r.weight
 			e.degraded(ReasonReadFailed, "the last good values of %s are kept", last.Reference)
 			e.recheck(&server)
+			requireAddress(&server)
 		case r.missing:
 			server.Health = v1beta1.NotFound
 		}
@@ -98,10 +99,13 @@ func (e *evaluation) keep(last v1beta1.Server) v1beta1.Server {
 // recheck judges a kept server by the Services that it lists, so that a dead app fails over even while
 // its route is unknown. A verdict that rested on anything else stays.
 func (e *evaluation) recheck(server *v1beta1.Server) {
-	if len(server.Services) == 0 || !restsOnServices(server.Reason) {
+	policy := health.PolicyOf(&e.gslb.Spec)
+	// Under All, a backend that cannot be checked makes up for no Service.
+	needsAll := server.Reason == health.ReasonCannotCheck && policy.Services == v1beta1.ServiceHealthPolicyAll
+	if len(server.Services) == 0 || !restsOnServices(server.Reason) && !needsAll {
 		return
 	}
-	if verdict, err := health.Check(e.Reader, server.Services, health.PolicyOf(&e.gslb.Spec)); err == nil {
+	if verdict, err := health.Check(e.Reader, server.Services, policy); err == nil {
 		setHealth(server, verdict.Finding)
 	}
 }

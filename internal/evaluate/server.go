@@ -68,6 +68,11 @@ func (e *evaluation) describe(server *v1beta1.Server, found refresolver.Server) 
 			e.degraded(ReasonBackendUnchecked, "%s", message)
 		}
 	}
+	requireAddress(server)
+}
+
+// requireAddress keeps a server that no client can reach from counting as healthy.
+func requireAddress(server *v1beta1.Server) {
 	if server.Health == v1beta1.Healthy && len(server.ExposedIPs) == 0 {
 		setHealth(server, health.Finding{Status: v1beta1.Unhealthy, Reason: ReasonNoAddress, Message: server.Reference + " has no address"})
 	}
@@ -90,6 +95,7 @@ func (e *evaluation) holdOver(server *v1beta1.Server, found refresolver.Server, 
 		e.expose(&kept, found, &last)
 	}
 	*server = kept
+	requireAddress(server)
 }
 
 func setHealth(server *v1beta1.Server, finding health.Finding) {
