@@ -2,6 +2,8 @@ package geo
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"log/slog"
 	"os"
 	"sync/atomic"
@@ -17,6 +19,8 @@ type File struct {
 
 	// tried is the version last read, or nil if there was no file.
 	tried os.FileInfo
+	// unread is true if reading it failed, which may pass although the file stays as it is.
+	unread bool
 }
 
 // NewFile reads nothing yet.
@@ -49,7 +53,8 @@ func (f *File) Follow(ctx context.Context, interval time.Duration, swapped func(
 // is logged once. Load must not be called during Follow.
 func (f *File) Load() (swapped bool) {
 	info, err := os.Stat(f.path)
-	if err != nil && f.tried == nil && f.Failing() || err == nil && f.tried != nil && sameVersion(f.tried, info) {
+	same := err != nil && f.tried == nil && f.Failing() || err == nil && f.tried != nil && sameVersion(f.tried, info)
+	if same && !f.unread {
 		return false
 	}
 	f.tried = info
@@ -57,11 +62,13 @@ func (f *File) Load() (swapped bool) {
 	if err == nil {
 		db, err = Open(f.path)
 	}
+	_, f.unread = errors.AsType[*fs.PathError](err)
 	f.failing.Store(err != nil)
 	switch {
 	case err == nil:
 		f.good.Store(db)
 		f.log.Info("loaded the geoip database", "file", f.path, "built", db.Built())
+	case same:
 	case f.Database() != nil:
 		f.log.Error("cannot load the geoip database; keeping the last good copy", "error", err)
 	default:

@@ -1,10 +1,12 @@
 package geo_test
 
 import (
+	"bytes"
 	"log/slog"
 	"net/netip"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -49,6 +51,24 @@ func TestOpenRefusesDamagedFiles(t *testing.T) {
 		_, err := geo.Open(path)
 		assert.ErrorContains(t, err, "is not a usable MaxMind database", name)
 	}
+}
+
+func TestFileIsReadAgainAfterAFailedRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "geo.mmdb")
+	require.NoError(t, os.WriteFile(path, geotest.Bytes(t, map[string]geotest.Record{"10.0.0.0/8": {Datacenter: "one"}}), 0o600))
+	var log bytes.Buffer
+	file := geo.NewFile(path, slog.New(slog.NewTextHandler(&log, nil)))
+
+	var limit syscall.Rlimit
+	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max}))
+	first, second := file.Load(), file.Load()
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit))
+	require.False(t, first || second)
+	assert.Equal(t, 1, bytes.Count(log.Bytes(), []byte("cannot load")))
+
+	assert.True(t, file.Load())
+	assert.False(t, file.Failing())
 }
 
 func TestFileKeepsTheLastGoodVersion(t *testing.T) {
