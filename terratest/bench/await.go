@@ -93,21 +93,10 @@ func (r *run) settle(ctx context.Context) error {
 			return err
 		}
 		after, err := r.labCPU()
-		if cores = float64(after-before) / float64(window); err != nil || cores < restingCores {
+		if cores = float64(after.since(before).total()) / float64(window); err != nil || cores < restingCores {
 			return err
 		}
 	}
 	r.say("not at rest after %s: the sites use %.2f cores", limit, cores)
 	return nil
-}
-
-func (r *run) labCPU() (total time.Duration, err error) {
-	for _, s := range r.sites {
-		used, err := cpuTime(s.Etcd, s.APIServer, s.nameserver.Process, s.controller.Process)
-		if err != nil {
-			return 0, fmt.Errorf("site %s: %w", s.Tag, err)
-		}
-		total += used
-	}
-	return total, nil
 }

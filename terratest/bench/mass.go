@@ -19,7 +19,7 @@ func (r *run) mass(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var bare, written, moved []float64
+	var bare, written, moved, controlPlanes, own []float64
 	for range r.repeats {
 		if err := r.settle(ctx); err != nil {
 			return err
@@ -28,39 +28,56 @@ func (r *run) mass(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		slices, answers, err := r.flipAll(ctx, false)
+		out, err := r.flipAll(ctx, false)
 		if err != nil {
 			return err
 		}
-		bare, written, moved = append(bare, statuses.Seconds()), append(written, slices.Seconds()), append(moved, answers.Seconds())
-		if _, _, err := r.flipAll(ctx, true); err != nil {
+		bare, written, moved = append(bare, statuses.Seconds()), append(written, out.written.Seconds()), append(moved, out.moved.Seconds())
+		controlPlanes, own = append(controlPlanes, out.cpu.controlPlanes.Seconds()), append(own, out.cpu.system.Seconds())
+		if _, err := r.flipAll(ctx, true); err != nil {
 			return err
 		}
 	}
 	measure := fmt.Sprintf("%s Gslbs unready at once", count(len(r.apps)))
 	r.note(measure, fmt.Sprintf("all moved in %.2f s (the slices were written by %.2f s; bare status writes take %.2f s)", median(moved), median(written), median(bare)))
+	r.note(measure+", CPU time of all sites", fmt.Sprintf("%.1f s, beside %.1f s of the API servers and etcd", median(own), median(controlPlanes)))
 	r.judgeRatio(measure+", against as many bare status writes", medianRatio(moved, bare), 2)
 	return r.profile(ctx, "mass", func() error {
-		if _, _, err := r.flipAll(ctx, false); err != nil {
+		if _, err := r.flipAll(ctx, false); err != nil {
 			return err
 		}
-		_, _, err := r.flipAll(ctx, true)
+		_, err := r.flipAll(ctx, true)
 		return err
 	})
 }
 
-// flipAll returns the times from the first write to the last, and to the last new answer at any site.
-func (r *run) flipAll(ctx context.Context, ready bool) (written, moved time.Duration, err error) {
+// massFlip is what it took to flip every app.
+type massFlip struct {
+	// Both run from the first write: written to the last, and moved to the last new answer at any site.
+	written, moved time.Duration
+	cpu            usage
+}
+
+func (r *run) flipAll(ctx context.Context, ready bool) (flip massFlip, err error) {
 	if err := r.settle(ctx); err != nil {
-		return 0, 0, err
+		return flip, err
+	}
+	before, err := r.labCPU()
+	if err != nil {
+		return flip, err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	started := time.Now()
 	group.Go(func() error {
-		defer func() { written = time.Since(started) }()
+		defer func() { flip.written = time.Since(started) }()
 		return inParallel(ctx, writers, r.apps, func(ctx context.Context, app lab.App) error { return r.primary().SetReady(ctx, app, ready) })
 	})
 	group.Go(func() error { return r.awaitAnswers(ctx, r.sites, r.apps, r.answer(ready)...) })
-	err = group.Wait()
-	return written, time.Since(started), err
+	if err := group.Wait(); err != nil {
+		return flip, err
+	}
+	flip.moved = time.Since(started)
+	after, err := r.labCPU()
+	flip.cpu = after.since(before)
+	return flip, err
 }

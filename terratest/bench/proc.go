@@ -38,6 +38,27 @@ func cpuTime(processes ...*process.Process) (total time.Duration, err error) {
 	return total, nil
 }
 
+// usage is the CPU time of all sites.
+type usage struct{ controlPlanes, system time.Duration }
+
+func (u usage) since(earlier usage) usage {
+	return usage{u.controlPlanes - earlier.controlPlanes, u.system - earlier.system}
+}
+
+func (u usage) total() time.Duration { return u.controlPlanes + u.system }
+
+func (r *run) labCPU() (used usage, err error) {
+	var controlPlanes, system []*process.Process
+	for _, s := range r.sites {
+		controlPlanes, system = append(controlPlanes, s.Etcd, s.APIServer), append(system, s.nameserver.Process, s.controller.Process)
+	}
+	if used.controlPlanes, err = cpuTime(controlPlanes...); err != nil {
+		return used, err
+	}
+	used.system, err = cpuTime(system...)
+	return used, err
+}
+
 // procField returns the first value of that name in a file of "name: value" lines, or "unknown".
 func procField(file, name string) string {
 	text, _ := os.ReadFile(file)

@@ -78,7 +78,7 @@ func (r *run) soak(ctx context.Context) error {
 	c.reportTrends()
 
 	// Later stages expect every app to be ready.
-	_, _, err := r.flipAll(ctx, true)
+	_, err := r.flipAll(ctx, true)
 	return err
 }
 
