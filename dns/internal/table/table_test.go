@@ -1,10 +1,12 @@
 package table
 
 import (
+	"hash/maphash"
 	"maps"
 	"math/rand/v2"
 	"net/netip"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/miekg/dns"
@@ -80,12 +82,39 @@ func TestEverySnapshotAnswersLikeItsModel(t *testing.T) {
 
 func TestNamesWithOneHashStayApart(t *testing.T) {
 	var root slot
-	for _, e := range []entry{{key: []byte("a"), children: 1}, {key: []byte("b"), children: 2}, {key: []byte("c"), children: 3}, {key: []byte("a"), children: 4}, {key: []byte("b")}} {
-		root = root.with(&e, 0)
+	want := map[Key]int{}
+	for i := range 100 {
+		key := strconv.Itoa(i % (2 * maxLeaf))
+		root, want[Key(key)] = root.with(hashed{entry: &entry{key: []byte(key), children: i + 1}}, 0), i+1
+	}
+	for root.branch != nil {
+		root = root.branch[0]
 	}
 	got := map[Key]int{}
-	for e := root.entry; e != nil; e = e.next {
-		got[Key(e.key)] += e.children
+	for _, h := range root.leaf {
+		got[Key(h.entry.key)] += h.entry.children
 	}
-	require.Equal(t, map[Key]int{"a": 4, "c": 3}, got)
+	require.Equal(t, want, got)
+}
+
+func TestTrieKeepsItsNamesAsItSplitsAndShrinks(t *testing.T) {
+	const size = 3000
+	random, names := rand.New(rand.NewPCG(2, 2)), trie{seed: maphash.MakeSeed()}
+	want := make([]int, size)
+	for _, children := range []int{1, 2, 0} {
+		for step, i := range random.Perm(size) {
+			names.put(&entry{key: []byte(strconv.Itoa(i)), children: children})
+			if want[i] = children; step%100 != 99 {
+				continue
+			}
+			got := make([]int, size)
+			for i := range got {
+				if e := names.get([]byte(strconv.Itoa(i))); e != nil {
+					got[i] = e.children
+				}
+			}
+			require.Equal(t, want, got)
+		}
+	}
+	require.Zero(t, names.root)
 }

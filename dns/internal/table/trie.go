@@ -5,8 +5,9 @@ import (
 	"hash/maphash"
 )
 
-// trie is a persistent hash trie of names. A change copies one path, 512 bytes more for each
-// 32-fold growth, and shares the rest with the versions that readers still hold.
+// trie is a persistent hash trie of names. A change copies one path, and shares the rest with the versions that
+// readers still hold. Among thousands of hosts, what a query costs outside the kernel is mostly cache misses,
+// so the leaves are dense lists, which stay cached where a last level of sparse branches would not.
 type trie struct {
 	seed maphash.Seed
 	root slot
@@ -15,12 +16,19 @@ type trie struct {
 const (
 	trieBits = 5
 	trieMask = 1<<trieBits - 1
+	// A leaf splits above maxLeaf names, and a branch turns into a leaf again at half of that.
+	maxLeaf = 16
 )
 
-// slot holds a branch, a list of entries with the same hash, or nothing.
+// slot holds a branch, or else a leaf.
 type slot struct {
 	branch *[1 << trieBits]slot
-	entry  *entry
+	leaf   []hashed
+}
+
+type hashed struct {
+	hash  uint64
+	entry *entry
 }
 
 // entry is a name that exists.
@@ -30,13 +38,9 @@ type entry struct {
 	node *Node
 	// children counts the entries one label below.
 	children int
-
-	hash uint64
-	next *entry
 }
 
-// compact copies an entry, its name and a small RRset into one block of memory. Among thousands of hosts,
-// what a query costs outside the kernel is mostly the cache misses of following pointers.
+// compact copies an entry, its name and a small RRset into one block of 256 bytes, which is four whole cache lines.
 func (e *entry) compact() *entry {
 	if e.node == nil || len(e.node.sets) == 0 {
 		return e
@@ -45,7 +49,7 @@ func (e *entry) compact() *entry {
 		entry
 		node  Node
 		sets  [1]source
-		bytes [80]byte
+		bytes [104]byte
 	}{entry: *e}
 	// What does not fit goes elsewhere, as with any append.
 	block.key = append(block.bytes[:0], e.key...)
@@ -58,13 +62,13 @@ func (e *entry) compact() *entry {
 }
 
 func (t *trie) get(name []byte) *entry {
-	s := &t.root
-	for hash := maphash.Bytes(t.seed, name); s.branch != nil; hash >>= trieBits {
-		s = &s.branch[hash&trieMask]
+	s, hash := &t.root, maphash.Bytes(t.seed, name)
+	for rest := hash; s.branch != nil; rest >>= trieBits {
+		s = &s.branch[rest&trieMask]
 	}
-	for e := s.entry; e != nil; e = e.next {
-		if bytes.Equal(e.key, name) {
-			return e
+	for _, h := range s.leaf {
+		if h.hash == hash && bytes.Equal(h.entry.key, name) {
+			return h.entry
 		}
 	}
 	return nil
@@ -72,49 +76,49 @@ func (t *trie) get(name []byte) *entry {
 
 // put stores an entry, or removes it if it has neither a node nor children.
 func (t *trie) put(e *entry) {
-	e.hash = maphash.Bytes(t.seed, e.key)
-	t.root = t.root.with(e, 0)
+	t.root = t.root.with(hashed{maphash.Bytes(t.seed, e.key), e}, 0)
 }
 
-func (s slot) with(e *entry, shift int) slot {
-	if s.branch == nil && (s.entry == nil || s.entry.hash == e.hash) {
-		e.next = s.entry.without(e.key)
-		if e.node == nil && e.children == 0 {
-			return slot{entry: e.next}
+func (s slot) with(h hashed, shift int) slot {
+	if s.branch != nil {
+		branch, i := *s.branch, h.hash>>shift&trieMask
+		branch[i] = branch[i].with(h, shift+trieBits)
+		return collapsed(&branch)
+	}
+	leaf := make([]hashed, 0, len(s.leaf)+1)
+	for _, old := range s.leaf {
+		if old.hash != h.hash || !bytes.Equal(old.entry.key, h.entry.key) {
+			leaf = append(leaf, old)
 		}
-		return slot{entry: e}
+	}
+	if h.entry.node != nil || h.entry.children > 0 {
+		leaf = append(leaf, h)
+	}
+	switch {
+	case len(leaf) == 0:
+		return slot{}
+	case len(leaf) <= maxLeaf || shift >= 64:
+		return slot{leaf: leaf}
 	}
 	branch := new([1 << trieBits]slot)
-	if s.branch != nil {
-		*branch = *s.branch
-	} else {
-		branch[s.entry.hash>>shift&trieMask] = s
+	for _, h := range leaf {
+		child := &branch[h.hash>>shift&trieMask]
+		child.leaf = append(child.leaf, h)
 	}
-	i := e.hash >> shift & trieMask
-	branch[i] = branch[i].with(e, shift+trieBits)
-
-	// A branch left with one list gives way to it, so that names that come and go leave nothing behind.
-	var only slot
-	for _, child := range branch {
-		switch {
-		case child == slot{}:
-		case child.branch != nil || only != slot{}:
-			return slot{branch: branch}
-		default:
-			only = child
-		}
-	}
-	return only
+	return slot{branch: branch}
 }
 
-func (e *entry) without(key []byte) *entry {
-	switch {
-	case e == nil:
-		return nil
-	case bytes.Equal(e.key, key):
-		return e.next
+// collapsed turns a branch of few names into a leaf, so that names that come and go leave nothing behind.
+func collapsed(branch *[1 << trieBits]slot) slot {
+	names := 0
+	for _, child := range branch {
+		if names += len(child.leaf); child.branch != nil || names > maxLeaf/2 {
+			return slot{branch: branch}
+		}
 	}
-	kept := *e
-	kept.next = e.next.without(key)
-	return &kept
+	var leaf []hashed
+	for _, child := range branch {
+		leaf = append(leaf, child.leaf...)
+	}
+	return slot{leaf: leaf}
 }
