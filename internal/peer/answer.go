@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"portolan.dev/portolan/internal/geotag"
 	"portolan.dev/portolan/internal/peer/ledger"
 	"portolan.dev/portolan/internal/peer/wire"
@@ -24,6 +26,10 @@ const (
 	handshakeTimeout = 4 * time.Second
 
 	minHeartbeat, maxHeartbeat = 50 * time.Millisecond, 2 * time.Second
+
+	// A stream sends a change at once, unless it has used up stepBurst. Then the changes of each stepInterval share
+	// a step, so that a mass failure does not cost every follower a signed message for each host.
+	stepBurst, stepInterval = 20, 50 * time.Millisecond
 )
 
 // Answer handles a query at or below _portolan.<zone>. A nil reply with a nil stream means REFUSED.
@@ -130,6 +136,7 @@ func (s *server) stream(ctx context.Context, conn net.Conn) {
 	heartbeat := min(max(s.request.Heartbeat.Duration(), minHeartbeat), maxHeartbeat)
 	timer := time.NewTimer(heartbeat)
 	defer timer.Stop()
+	pace := rate.NewLimiter(rate.Every(stepInterval), stepBurst)
 	for step := s.source.Compare(digests); step != nil; step = s.source.Since(time.Now(), step.Next) {
 		if !s.node.keys.Has(s.session.Key()) || s.find() != s.source || s.send(conn, step.Updates) != nil {
 			return
@@ -139,6 +146,9 @@ func (s *server) stream(ctx context.Context, conn net.Conn) {
 		case <-ctx.Done():
 			return
 		case <-step.Changed:
+			if pace.Wait(ctx) != nil {
+				return
+			}
 		case <-timer.C:
 		}
 	}

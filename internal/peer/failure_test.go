@@ -316,6 +316,21 @@ func TestTrafficDoesNotGrowWithHosts(t *testing.T) {
 	assert.Less(t, change, 2000)
 }
 
+func TestMassFailureSharesMessages(t *testing.T) {
+	simulate(t, 2, 1, func(t *testing.T, f *testFleet) {
+		f.startAll()
+		a, b := f.sites[0].first(), f.sites[1]
+		time.Sleep(time.Second)
+		before := a.value("portolan_peer_messages_total", "update")
+		for i := range 1000 {
+			b.set(fmt.Sprint("app", i), false)
+			time.Sleep(2 * time.Millisecond)
+		}
+		f.within(stepInterval+2*sample, "the last change arrives", func() bool { return a.knows(b) })
+		assert.InDelta(t, stepBurst+int(2*time.Second/stepInterval), a.value("portolan_peer_messages_total", "update")-before, 3)
+	})
+}
+
 func TestStaleReport(t *testing.T) {
 	simulate(t, 2, 1, func(_ *testing.T, f *testFleet) {
 		f.startAll()
