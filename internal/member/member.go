@@ -145,7 +145,10 @@ func (m *Member) waitLoaded(ctx context.Context) bool {
 		case <-m.Loaded():
 			return true
 		case <-time.After(10 * time.Second):
-			m.Log.Warn("not ready", "reason", m.feed.Err())
+			// The feed may have loaded while Err waited for its lock.
+			if err := m.feed.Err(); err != nil {
+				m.Log.Warn("not ready", "reason", err)
+			}
 		}
 	}
 }
