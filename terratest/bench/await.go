@@ -11,15 +11,15 @@ import (
 	"portolan.dev/portolan/terratest/lab"
 )
 
-// await is lab.Wait for timing: it overshoots by about 1 ms or 1%, and its caller sets the limit.
-func await(ctx context.Context, check func() error) error {
+// await is lab.Wait for timing: it overshoots by about precision or 1%, and its caller sets the limit.
+func await(ctx context.Context, precision time.Duration, check func() error) error {
 	started := time.Now()
 	for {
 		err := check()
 		if err == nil {
 			return nil
 		}
-		if cause := sleep(ctx, max(time.Millisecond, time.Since(started)/100)); cause != nil {
+		if cause := sleep(ctx, max(precision, time.Since(started)/100)); cause != nil {
 			return errors.Join(cause, err)
 		}
 	}
@@ -38,9 +38,14 @@ func sleep(ctx context.Context, duration time.Duration) error {
 func (r *run) awaitAnswers(ctx context.Context, sites []site, apps []lab.App, want ...netip.Addr) error {
 	ctx, cancel := context.WithTimeout(ctx, r.patience)
 	defer cancel()
+	precision := time.Millisecond
+	if len(apps) > 1 {
+		// Many hosts take seconds, and asking more often would take CPU from what is timed.
+		precision = 20 * time.Millisecond
+	}
 	for _, app := range apps {
 		for _, s := range sites {
-			err := await(ctx, func() error {
+			err := await(ctx, precision, func() error {
 				got, err := lab.Lookup(ctx, s.dns, app.Host())
 				if err != nil {
 					return fmt.Errorf("asking %s for %s: %w", s.Tag, app.Host(), err)

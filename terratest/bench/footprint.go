@@ -50,6 +50,9 @@ func (r *run) memory(ctx context.Context) error {
 
 // startup times the primary's nameserver from its start until it is ready and answers for the last host.
 func (r *run) startup(ctx context.Context) error {
+	if err := r.system.addReplica(ctx, r.primary()); err != nil {
+		return err
+	}
 	nameserver := r.primary().nameserver
 	var times []float64
 	for range r.repeats {

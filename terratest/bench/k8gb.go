@@ -85,3 +85,6 @@ func (k *rival) remove(ctx context.Context, s site, app lab.App) error {
 	_, err := s.Kubectl(ctx, "delete", "--namespace", lab.AppNamespace, "gslbs."+k.group()+",services,endpointslices", app.Name)
 	return err
 }
+
+// addReplica adds none: the lab gives k8gb one address for each site, with no load balancer behind it.
+func (*rival) addReplica(context.Context, site) error { return nil }

@@ -63,7 +63,7 @@ func command() *cobra.Command {
 	flags.IntVar(&o.largeSites, "large-sites", 1, "how many of the three sites grow to the large size")
 	flags.IntVar(&o.repeats, "repeats", 3, "the runs that each figure is the median of")
 	flags.DurationVar(&o.patience, "patience", 10*time.Minute, "how long to wait for the right answers before giving up")
-	flags.DurationVar(&o.queryTime, "query-time", 3*time.Second, "the length of one run of dnsperf")
+	flags.DurationVar(&o.queryTime, "query-time", 2*time.Second, "the length of one run of dnsperf")
 	flags.IntVar(&o.queryRate, "query-rate", 200000, "the most queries a second that dnsperf sends")
 	flags.IntVar(&o.changes, "changes", 100, "the changes in one run of propagation")
 	flags.DurationVar(&o.changeTime, "change-time", 30*time.Second, "end a run of propagation early after this long")

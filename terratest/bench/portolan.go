@@ -64,3 +64,10 @@ func (portolan) load(ctx context.Context, sites []site, apps []lab.App) error {
 func (portolan) create(ctx context.Context, s site, app lab.App) error { return s.CreateApps(ctx, app) }
 
 func (portolan) remove(ctx context.Context, s site, app lab.App) error { return s.DeleteApps(ctx, app) }
+
+func (portolan) addReplica(ctx context.Context, s site) error {
+	if err := s.Upgrade(ctx, lab.Values{"nameserver": lab.Values{"replicas": 2}}); err != nil {
+		return err
+	}
+	return s.StartPortolan(ctx)
+}

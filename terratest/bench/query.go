@@ -13,6 +13,9 @@ import (
 // clientSubnet is the EDNS option for 10.2.0.0/24.
 const clientSubnet = "8:000118000a0200"
 
+// turns is how often each load runs in one repeat. Short runs in turns cancel more noise than long ones.
+const turns = 3
+
 // comparison is a load whose costs are judged against those of a plain answer.
 type comparison struct {
 	load
@@ -72,7 +75,7 @@ func (r *run) compareCosts(ctx context.Context, others ...comparison) error {
 		return err
 	}
 	costs, rates := map[string][]float64{}, map[string][]float64{}
-	for range r.repeats {
+	for range r.repeats * turns {
 		for _, l := range loads {
 			c, err := r.dnsperf(ctx, l)
 			if err != nil {

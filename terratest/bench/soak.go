@@ -108,7 +108,7 @@ func (c *churn) visit(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, c.patience)
 	defer cancel()
 	return inParallel(ctx, 1, c.sites, func(ctx context.Context, s site) error {
-		return await(ctx, func() error {
+		return await(ctx, time.Millisecond, func() error {
 			if got, err := lab.Lookup(ctx, s.dns, app.Host()); !errors.Is(err, lab.RcodeError(dns.RcodeNameError)) {
 				return errors.Join(fmt.Errorf("%s answers %v for the deleted %s, want NXDOMAIN", s.Tag, got, app.Host()), err)
 			}

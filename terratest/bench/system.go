@@ -22,6 +22,9 @@ type system interface {
 	load(context.Context, []site, []lab.App) error
 	create(context.Context, site, lab.App) error
 	remove(context.Context, site, lab.App) error
+	// addReplica keeps the site heard while its nameserver restarts. Its peers would otherwise fail every host over,
+	// and their writes would take the CPU that the start is timed on.
+	addReplica(context.Context, site) error
 }
 
 // site is a site of the lab with the system running in it.
