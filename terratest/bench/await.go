@@ -88,8 +88,11 @@ func (r *run) flip(ctx context.Context, app lab.App, ready bool) error {
 // A system that polls may never come to rest, and is then measured as it is.
 func (r *run) settle(ctx context.Context) error {
 	const window, restingCores, limit = 500 * time.Millisecond, 0.25, 90 * time.Second
+	// The controller holds the writes that follow a burst for up to 2 s of calm.
+	const rest = 3 * time.Second
 	var cores float64
-	for started := time.Now(); time.Since(started) < limit; {
+	started := time.Now()
+	for busy := started; time.Since(started) < limit; {
 		before, err := r.labCPU()
 		if err != nil {
 			return err
@@ -98,8 +101,13 @@ func (r *run) settle(ctx context.Context) error {
 			return err
 		}
 		after, err := r.labCPU()
-		if cores = float64(after.since(before).total()) / float64(window); err != nil || cores < restingCores {
+		if err != nil {
 			return err
+		}
+		if cores = float64(after.since(before).total()) / float64(window); cores >= restingCores {
+			busy = time.Now()
+		} else if time.Since(busy) >= rest {
+			return nil
 		}
 	}
 	r.say("not at rest after %s: the sites use %.2f cores", limit, cores)

@@ -13,6 +13,9 @@ const (
 	mirrorDelay = 250 * time.Millisecond
 	// burstSize is the number of changes within mirrorDelay that shows a mass failure to be under way.
 	burstSize = 10
+	// A burst is over after a calm of calmPerKey for each pass that waits, up to maxCalm. Letting many go at a mere
+	// stall would slow the rest of the burst, until none of it looked like one.
+	calmPerKey, maxCalm = 20 * time.Millisecond, 2 * time.Second
 	// maxMirrorDelay bounds how far the mirror lags in a burst that does not end.
 	maxMirrorDelay = 30 * time.Second
 )
@@ -25,6 +28,8 @@ type lull struct {
 	mu       sync.Mutex
 	keys     map[key]struct{}
 	arrivals int
+	// calmDue is how much longer it has to stay calm.
+	calmDue time.Duration
 }
 
 func newLull() *lull { return &lull{wake: make(chan struct{}, 1), keys: map[key]struct{}{}} }
@@ -72,10 +77,13 @@ func (l *lull) run(ctx context.Context, release func(...key)) {
 func (l *lull) take(overdue bool) []key {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	burst := l.arrivals >= burstSize
-	if l.arrivals = 0; burst && !overdue {
+	if l.calmDue -= mirrorDelay; l.arrivals >= burstSize {
+		l.calmDue = min(time.Duration(len(l.keys))*calmPerKey, maxCalm)
+	}
+	if l.arrivals = 0; l.calmDue > 0 && !overdue {
 		return nil
 	}
+	l.calmDue = 0
 	defer clear(l.keys)
 	return slices.Collect(maps.Keys(l.keys))
 }

@@ -30,7 +30,11 @@ func TestTheMirrorWaitsOutABurstButNotATrickle(t *testing.T) {
 		assert.LessOrEqual(t, waitingAfter(100, 100*time.Millisecond), 3)
 		time.Sleep(mirrorDelay)
 		assert.Equal(t, 1000, waitingAfter(1000, 7*time.Millisecond))
-		assert.Zero(t, waitingAfter(1, 2*mirrorDelay))
+		assert.Equal(t, 1001, waitingAfter(1, maxCalm/2), "a stall does not end it")
+		assert.Equal(t, 1101, waitingAfter(100, 7*time.Millisecond))
+		assert.Zero(t, waitingAfter(1, maxCalm+mirrorDelay))
+		assert.Equal(t, 20, waitingAfter(20, 0))
+		assert.Zero(t, waitingAfter(1, 4*mirrorDelay), "a small burst ends sooner")
 		assert.Less(t, waitingAfter(4600, 7*time.Millisecond), 500, "a burst without end is written too")
 	})
 }
