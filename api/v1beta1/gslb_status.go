@@ -98,6 +98,12 @@ type Server struct {
 	// +listType=atomic
 	// +optional
 	Services []ServiceReference `json:"services,omitempty"`
+	// HasUncheckedBackend is true when traffic also goes to a backend that cannot be checked, and counts as healthy.
+	// +optional
+	HasUncheckedBackend bool `json:"hasUncheckedBackend,omitempty"`
+	// HasBrokenBackend is true when traffic also goes to a backend that cannot work, such as one that no grant permits.
+	// +optional
+	HasBrokenBackend bool `json:"hasBrokenBackend,omitempty"`
 	// ExposedIPs are the addresses that clients connect to.
 	// +listType=atomic
 	// +optional

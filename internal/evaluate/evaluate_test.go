@@ -242,14 +242,7 @@ func TestAddresses(t *testing.T) {
 
 func TestUnknownIsKept(t *testing.T) {
 	failed := of("ReadFailed", "ReadFailed")
-	const all = byName + ", serviceHealthPolicy: All"
-	withBucket := of(strings.Replace(plain[0], "paths: [", "paths: [{backend: {resource: {kind: Bucket, name: assets}}}, ", 1))
 	play(t, map[string][]step{
-		"the route, with a backend that cannot be checked beside one that dies": {
-			{spec: all, objects: withBucket, servers: of(healthy), findings: of("BackendUnchecked")},
-			{spec: all, unreadable: "Ingress", appDown: true, servers: of("shop.z.test Ingress/a Unhealthy 192.0.2.1"), findings: failed},
-			{spec: all, unreadable: "Ingress", servers: of(healthy), findings: failed},
-		},
 		"the route, which had no address": {
 			{spec: byName, objects: of(ingressOf("a", "", "shop.z.test")), appDown: true, servers: of("shop.z.test Ingress/a Unhealthy"), findings: of("NoAddress")},
 			{spec: byName, unreadable: "Ingress", servers: of("shop.z.test Ingress/a Unhealthy"), findings: failed},
@@ -267,6 +260,24 @@ func TestUnknownIsKept(t *testing.T) {
 			{spec: byName, objects: plain, unreadable: "EndpointSlice", servers: of("shop.z.test Ingress/a Unhealthy 192.0.2.1"), findings: of("ReadFailed")},
 		},
 	})
+}
+
+func TestAnUnreadableRouteChangesNoVerdict(t *testing.T) {
+	const unchecked, broken = "{backend: {resource: {kind: Bucket, name: assets}}}, ", "{backend: {}}, "
+	for _, policy := range of("Any", "All") {
+		for _, others := range of("", unchecked, broken, unchecked+broken) {
+			spec, objects := byName+", serviceHealthPolicy: "+policy, of(strings.Replace(plain[0], "}}}}]", "}}}}, "+others+"]", 1))
+			for _, wasDown := range []bool{false, true} {
+				status := statusOf(step{spec: spec, objects: objects, appDown: wasDown}.run(t, v1beta1.GslbStatus{}))
+				require.Equal(t, strings.Contains(others, broken), status.Servers[0].HasBrokenBackend)
+				for _, down := range []bool{!wasDown, wasDown} {
+					fresh := step{spec: spec, objects: objects, appDown: down}.run(t, status)
+					status = statusOf(step{spec: spec, unreadable: "Ingress", appDown: down}.run(t, status))
+					assert.Equal(t, fresh.Servers[0].Health, status.Servers[0].Health, "%s, %s, down: %t", policy, others, down)
+				}
+			}
+		}
+	}
 }
 
 func TestSettingsWithoutEffectAreNamed(t *testing.T) {

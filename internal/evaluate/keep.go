@@ -96,24 +96,21 @@ func (e *evaluation) keep(last v1beta1.Server) v1beta1.Server {
 	return server
 }
 
-// recheck judges a kept server by the Services that it lists, so that a dead app fails over even while
+// recheck judges a kept server by the backends that it lists, so that a dead app fails over even while
 // its route is unknown. A verdict that rested on anything else stays.
 func (e *evaluation) recheck(server *v1beta1.Server) {
-	policy := health.PolicyOf(&e.gslb.Spec)
-	// Under All, a backend that cannot be checked makes up for no Service.
-	needsAll := server.Reason == health.ReasonCannotCheck && policy.Services == v1beta1.ServiceHealthPolicyAll
-	if len(server.Services) == 0 || !restsOnServices(server.Reason) && !needsAll {
+	if len(server.Services) == 0 || !restsOnBackends(server.Reason) {
 		return
 	}
-	if verdict, err := health.Check(e.Reader, server.Services, policy); err == nil {
+	if verdict, err := health.Check(e.Reader, server, health.PolicyOf(&e.gslb.Spec)); err == nil {
 		setHealth(server, verdict.Finding)
 	}
 }
 
-func restsOnServices(reason string) bool {
+func restsOnBackends(reason string) bool {
 	switch reason {
 	case reasonLastKnown, health.ReasonEndpointsReady, health.ReasonNoReadyEndpoints, health.ReasonTooFewReadyEndpoints,
-		health.ReasonPortNotFound, health.ReasonServiceNotFound:
+		health.ReasonPortNotFound, health.ReasonServiceNotFound, health.ReasonCannotCheck, health.ReasonBackendBroken:
 		return true
 	default:
 		return false

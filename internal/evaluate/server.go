@@ -41,6 +41,8 @@ func (e *evaluation) describe(server *v1beta1.Server, found refresolver.Server) 
 		if backend.Type == refresolver.ServiceBackend && !slices.Contains(server.Services, backend.Service) {
 			server.Services = append(server.Services, backend.Service)
 		}
+		server.HasUncheckedBackend = server.HasUncheckedBackend || backend.Type == refresolver.UncheckedBackend
+		server.HasBrokenBackend = server.HasBrokenBackend || backend.Type == refresolver.BrokenBackend
 	}
 	if problem := found.Problem; problem != nil && problem.Withdraw {
 		setHealth(server, health.Finding{Status: v1beta1.Unhealthy, Reason: problem.Reason, Message: problem.Message})
@@ -87,7 +89,7 @@ func (e *evaluation) holdOver(server *v1beta1.Server, found refresolver.Server, 
 	e.recheck(&kept)
 	// The doubt can last for good, so a fault that is over must not be kept.
 	judged := found.Problem == nil && fresh.Status != ""
-	if judged && kept.Health != v1beta1.Healthy && (fresh.Status == v1beta1.Healthy || !restsOnServices(kept.Reason)) {
+	if judged && kept.Health != v1beta1.Healthy && (fresh.Status == v1beta1.Healthy || !restsOnBackends(kept.Reason)) {
 		setHealth(&kept, fresh.Finding)
 	}
 	if e.override != nil || found.Problem == nil && len(found.IPs)+len(found.Hostnames) > 0 {

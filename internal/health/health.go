@@ -50,16 +50,22 @@ type Verdict struct {
 	Unchecked []string
 }
 
-// Check judges the Services that a status lists for a host. An error means that the facts are unknown.
-func Check(read refresolver.Reader, services []v1beta1.ServiceReference, policy Policy) (Verdict, error) {
-	backends := make([]refresolver.Backend, len(services))
-	for i, service := range services {
+// Check judges the backends that a status gives for a host. An error means that the facts are unknown.
+func Check(read refresolver.Reader, server *v1beta1.Server, policy Policy) (Verdict, error) {
+	backends := make([]refresolver.Backend, len(server.Services))
+	for i, service := range server.Services {
 		backends[i].Service = service
+	}
+	if server.HasUncheckedBackend {
+		backends = append(backends, refresolver.Backend{Type: refresolver.UncheckedBackend, Detail: "a backend"})
+	}
+	if server.HasBrokenBackend {
+		backends = append(backends, refresolver.Backend{Type: refresolver.BrokenBackend, Detail: "a backend was broken when the route was last judged"})
 	}
 	return CheckBackends(read, backends, policy)
 }
 
-// CheckBackends is Check for backends of every type. A Problem of their server is left to the caller.
+// CheckBackends is Check for the backends of a route. A Problem of their server is left to the caller.
 func CheckBackends(read refresolver.Reader, backends []refresolver.Backend, policy Policy) (Verdict, error) {
 	var verdict Verdict
 	var findings, byGateway []Finding

@@ -118,7 +118,7 @@ func TestMessageChangesOnlyWithTheVerdict(t *testing.T) {
 	var pods string
 	for n := range 8 {
 		read := cluster(t, service("web", ""), slice("web", "IPv4", "", pods))
-		got, err := health.Check(read, []v1beta1.ServiceReference{ref("web", "")}, health.Policy{MinReady: 4})
+		got, err := health.Check(read, &v1beta1.Server{Services: []v1beta1.ServiceReference{ref("web", "")}}, health.Policy{MinReady: 4})
 		require.NoError(t, err)
 		counted, err := health.CheckService(read, ref("web", ""), 4)
 		require.NoError(t, err)
@@ -138,7 +138,7 @@ func TestMessageIsBounded(t *testing.T) {
 	for n := range 200 {
 		services = append(services, ref(fmt.Sprint("web-", n), ""))
 	}
-	got, err := health.Check(cluster(t), services, health.Policy{})
+	got, err := health.Check(cluster(t), &v1beta1.Server{Services: services}, health.Policy{})
 	require.NoError(t, err)
 	assert.True(t, strings.HasSuffix(got.Message, "shop/web-4 does not exist; and 195 more"), got.Message)
 }
@@ -148,7 +148,7 @@ func TestFailedReadIsNoVerdict(t *testing.T) {
 		{service("web", "ports: none")},
 		{service("web", ""), slice("web", "IPv4", "", "none")},
 	} {
-		_, err := health.Check(cluster(t, unreadable...), []v1beta1.ServiceReference{ref("web", "")}, health.Policy{})
+		_, err := health.Check(cluster(t, unreadable...), &v1beta1.Server{Services: []v1beta1.ServiceReference{ref("web", "")}}, health.Policy{})
 		assert.ErrorContains(t, err, "Service shop/web")
 	}
 }

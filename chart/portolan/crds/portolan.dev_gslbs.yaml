@@ -1044,6 +1044,14 @@ spec:
                       description: FromLoadBalancer is true when a load balancer,
                         and not a user, gave the addresses. A probe may dial those.
                       type: boolean
+                    hasBrokenBackend:
+                      description: HasBrokenBackend is true when traffic also goes
+                        to a backend that cannot work, such as one that no grant permits.
+                      type: boolean
+                    hasUncheckedBackend:
+                      description: HasUncheckedBackend is true when traffic also goes
+                        to a backend that cannot be checked, and counts as healthy.
+                      type: boolean
                     health:
                       description: 'Health is the verdict on the whole path: route,
                         gateway, Services and probe.'
