@@ -13,9 +13,9 @@ const (
 	mirrorDelay = 250 * time.Millisecond
 	// burstSize is the number of changes within mirrorDelay that shows a mass failure to be under way.
 	burstSize = 10
-	// A burst is over after a calm of calmPerKey for each pass that waits, up to maxCalm. Letting many go at a mere
-	// stall would slow the rest of the burst, until none of it looked like one.
-	calmPerKey, maxCalm = 20 * time.Millisecond, 2 * time.Second
+	// A burst is over after a calm as long as itself, up to maxCalm. Letting its passes go at a mere stall
+	// would slow the rest of it, until none of it looked like a burst.
+	maxCalm = 2 * time.Second
 	// maxMirrorDelay bounds how far the mirror lags in a burst that does not end.
 	maxMirrorDelay = 30 * time.Second
 )
@@ -67,20 +67,20 @@ func (l *lull) run(ctx context.Context, release func(...key)) {
 				return
 			case <-time.After(mirrorDelay):
 			}
-			keys = l.take(waited >= maxMirrorDelay)
+			keys = l.take(waited)
 		}
 		release(keys...)
 	}
 }
 
 // take returns nil while a burst goes on, unless the keys are overdue.
-func (l *lull) take(overdue bool) []key {
+func (l *lull) take(waited time.Duration) []key {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.calmDue -= mirrorDelay; l.arrivals >= burstSize {
-		l.calmDue = min(time.Duration(len(l.keys))*calmPerKey, maxCalm)
+		l.calmDue = min(waited, maxCalm)
 	}
-	if l.arrivals = 0; l.calmDue > 0 && !overdue {
+	if l.arrivals = 0; l.calmDue > 0 && waited < maxMirrorDelay {
 		return nil
 	}
 	l.calmDue = 0

@@ -33,8 +33,8 @@ func TestTheMirrorWaitsOutABurstButNotATrickle(t *testing.T) {
 		assert.Equal(t, 1001, waitingAfter(1, maxCalm/2), "a stall does not end it")
 		assert.Equal(t, 1101, waitingAfter(100, 7*time.Millisecond))
 		assert.Zero(t, waitingAfter(1, maxCalm+mirrorDelay))
-		assert.Equal(t, 20, waitingAfter(20, 0))
-		assert.Zero(t, waitingAfter(1, 4*mirrorDelay), "a small burst ends sooner")
+		assert.Equal(t, 1000, waitingAfter(1000, 0))
+		assert.Zero(t, waitingAfter(1, 2*mirrorDelay), "one change to many hosts is soon written")
 		assert.Less(t, waitingAfter(4600, 7*time.Millisecond), 500, "a burst without end is written too")
 	})
 }
