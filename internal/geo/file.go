@@ -68,7 +68,7 @@ func (f *File) Load() (swapped bool) {
 	case err == nil:
 		f.good.Store(db)
 		f.log.Info("loaded the geoip database", "file", f.path, "built", db.Built())
-	case same:
+	case same && f.unread:
 	case f.Database() != nil:
 		f.log.Error("cannot load the geoip database; keeping the last good copy", "error", err)
 	default:

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"portolan.dev/portolan/api/v1beta1"
+	"portolan.dev/portolan/internal/commalist"
 	"portolan.dev/portolan/internal/geotag"
 	"portolan.dev/portolan/internal/report"
 )
@@ -107,7 +107,7 @@ const (
 // Releases lists the hold ids in the failback annotation.
 func Releases(annotations map[string]string) []string {
 	var ids []string
-	for id := range strings.FieldsFuncSeq(annotations[v1beta1.AnnotationFailback], func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+	for _, id := range commalist.Split(annotations[v1beta1.AnnotationFailback]) {
 		if len(id) <= maxHoldID {
 			ids = append(ids, strings.ToLower(id))
 		}
