@@ -39,7 +39,7 @@ func (r *run) memory(ctx context.Context) error {
 			r.judge(measure, figure, fmt.Sprintf("≤ %.0f MiB", limits[p.role]), size <= limits[p.role])
 		case large:
 			r.note(measure, figure)
-			r.judgeRatio(measure+" against "+count(r.sizes[medium]), size/r.mediumMemory[p.role], float64(r.size())/float64(r.sizes[medium]))
+			r.judgeRatio(fmt.Sprintf("%s at %d of 3 sites against %s", measure, r.largeSites, count(r.sizes[medium])), size/r.mediumMemory[p.role], float64(r.size())/float64(r.sizes[medium]))
 		}
 		if err := r.profileHeap(ctx, p); err != nil {
 			return err

@@ -40,7 +40,7 @@ func (r *run) mass(ctx context.Context) error {
 	}
 	measure := fmt.Sprintf("%s Gslbs unready at once", count(len(r.apps)))
 	r.note(measure, fmt.Sprintf("all moved in %.2f s (the slices were written by %.2f s; bare status writes take %.2f s)", median(moved), median(written), median(bare)))
-	r.note(measure+", CPU time of all sites", fmt.Sprintf("%.1f s, beside %.1f s of the API servers and etcd", median(own), median(controlPlanes)))
+	r.note(measure+", CPU time until then", fmt.Sprintf("%.1f s at all sites, beside %.1f s of the API servers and etcd", median(own), median(controlPlanes)))
 	r.judgeRatio(measure+", against as many bare status writes", medianRatio(moved, bare), 2)
 	return r.profile(ctx, "mass", func() error {
 		if _, err := r.flipAll(ctx, false); err != nil {

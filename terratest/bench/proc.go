@@ -85,7 +85,7 @@ func conditions(o options) string {
 	if len(os.Args) > 1 {
 		command += " BENCHFLAGS='" + strings.Join(os.Args[1:], " ") + "'"
 	}
-	return fmt.Sprintf("Measured with `%s` on %d cores (%s, %s) and %s of memory, built with %s. Runs for each median: %d.",
+	return fmt.Sprintf("Measured with `%s` on %d cores (%s, %s) and %s of memory, built with %s. Runs for each median: %d, and %d for queries.",
 		command, runtime.NumCPU(), procField("/proc/cpuinfo", "model name"), runtime.GOARCH,
-		procMebibytes("/proc/meminfo", "MemTotal"), runtime.Version(), o.repeats)
+		procMebibytes("/proc/meminfo", "MemTotal"), runtime.Version(), o.repeats, o.repeats*turns)
 }

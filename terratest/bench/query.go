@@ -16,10 +16,11 @@ const clientSubnet = "8:000118000a0200"
 // turns is how often each load runs in one repeat. Short runs in turns cancel more noise than long ones.
 const turns = 3
 
-// comparison is a load whose costs are judged against those of a plain answer.
+// comparison is a target for the cost of one load against that of another.
 type comparison struct {
-	load
-	judge func(own, plain []float64)
+	measure  string
+	of, base load
+	limit    float64
 }
 
 // query measures CPU time per query, beside whatever the stage compares it with.
@@ -30,13 +31,16 @@ func (r *run) query(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var others []comparison
+		var comparisons []comparison
 		for _, l := range loads {
-			others = append(others, comparison{l, func(own, plain []float64) {
-				r.judgeRatio("CPU per "+l.name+" answer, against a plain one", medianRatio(own, plain), 1.5)
-			}})
+			// As many names on both sides, so that both get as much from the cache.
+			base := r.plainLoad()
+			if len(l.apps) < len(base.apps) {
+				base.name, base.apps = "few", base.apps[:len(l.apps)]
+			}
+			comparisons = append(comparisons, comparison{"CPU per " + l.name + " answer, against a plain one", l, base, 1.5})
 		}
-		return r.compareCosts(ctx, others...)
+		return r.compareCosts(ctx, comparisons...)
 	case large:
 		// A second lab of the small size: the machine's speed has drifted since this one had that size.
 		beside := &run{options: r.options, name: r.name, progress: r.progress, started: r.started, stage: small}
@@ -46,9 +50,8 @@ func (r *run) query(ctx context.Context) error {
 			}
 			few := beside.plainLoad()
 			few.name = "small"
-			return r.compareCosts(ctx, comparison{few, func(own, plain []float64) {
-				r.judgeRatio(fmt.Sprintf("CPU per query, %s hosts against %s", count(r.size()), count(beside.size())), medianRatio(plain, own), 1.1)
-			}})
+			measure := fmt.Sprintf("CPU per query, %s hosts against %s", count(r.size()), count(beside.size()))
+			return r.compareCosts(ctx, comparison{measure, r.plainLoad(), few, 1.1})
 		})
 	default:
 		return r.compareCosts(ctx)
@@ -60,7 +63,7 @@ func (r *run) plainLoad() load {
 }
 
 // compareCosts lets the loads take turns, so that a slow spell of the machine hits them all.
-func (r *run) compareCosts(ctx context.Context, others ...comparison) error {
+func (r *run) compareCosts(ctx context.Context, comparisons ...comparison) error {
 	gdnsd, err := r.startGdnsd(ctx)
 	defer gdnsd.server.Kill()
 	if err != nil {
@@ -68,8 +71,16 @@ func (r *run) compareCosts(ctx context.Context, others ...comparison) error {
 	}
 	plain := r.plainLoad()
 	loads := []load{gdnsd, plain}
-	for _, other := range others {
-		loads = append(loads, other.load)
+	if r.stage == medium {
+		measure := fmt.Sprintf("CPU per query, %s hosts, against gdnsd", count(r.size()))
+		comparisons = slices.Insert(comparisons, 0, comparison{measure, plain, gdnsd, 1.25})
+	}
+	for _, c := range comparisons {
+		for _, l := range []load{c.of, c.base} {
+			if !slices.ContainsFunc(loads, func(other load) bool { return other.name == l.name }) {
+				loads = append(loads, l)
+			}
+		}
 	}
 	if err := r.settle(ctx); err != nil {
 		return err
@@ -90,11 +101,8 @@ func (r *run) compareCosts(ctx context.Context, others ...comparison) error {
 	r.results.addCost(gdnsd.name, r.size(), reference)
 	r.note(fmt.Sprintf("CPU per query, %s hosts", count(r.size())),
 		fmt.Sprintf("%.1f µs at %s/s (gdnsd %.1f µs at %s/s)", own, count(int(median(rates[plain.name]))), reference, count(int(median(rates[gdnsd.name])))))
-	if r.stage == medium {
-		r.judgeRatio(fmt.Sprintf("CPU per query, %s hosts, against gdnsd", count(r.size())), medianRatio(costs[plain.name], costs[gdnsd.name]), 1.25)
-	}
-	for _, other := range others {
-		other.judge(costs[other.name], costs[plain.name])
+	for _, c := range comparisons {
+		r.judgeRatio(c.measure, medianRatio(costs[c.of.name], costs[c.base.name]), c.limit)
 	}
 
 	for _, l := range loads {

@@ -20,6 +20,8 @@ const (
 	visitorInterval = time.Second
 	queryInterval   = time.Millisecond
 	soakSamples     = 120
+	// An old answer is wrong once a change is this old. That is as long as the loss of a whole site may take.
+	staleAfter = 3 * time.Second
 	// flat is the most that a gauge may grow from the second quarter of the soak to the last.
 	flat = 1.1
 )
@@ -31,6 +33,7 @@ type churn struct {
 	phases                     []atomic.Uint64
 	flips, visitors            int
 	queries, wrong, unanswered int
+	slowest                    time.Duration
 	gauges                     []*gauge
 }
 
@@ -71,11 +74,13 @@ func (r *run) soak(ctx context.Context) error {
 	repeat(r.soakTime/soakSamples, c.sample)
 	if err := group.Wait(); err != nil {
 		// Wrong answers are worth knowing of however it ended. The trends of a part are not.
-		c.reportAnswers(time.Since(started).Round(time.Second))
+		c.note(fmt.Sprintf("Churn that ended after %s: wrong answers", time.Since(started).Round(time.Second)), c.answers())
 		return err
 	}
-	c.reportAnswers(r.soakTime)
-	c.reportTrends()
+	prefix := fmt.Sprintf("Churn for %s: ", r.soakTime)
+	c.judge(prefix+"wrong answers", c.answers(), "none", c.wrong == 0 && c.unanswered == 0)
+	c.judge(prefix+"slowest change", fmt.Sprintf("%.0f ms", milliseconds(c.slowest)), "≤ "+staleAfter.String(), c.slowest <= staleAfter)
+	c.reportTrends(prefix)
 
 	// Later stages expect every app to be ready.
 	_, err := r.flipAll(ctx, true)
@@ -83,12 +88,13 @@ func (r *run) soak(ctx context.Context) error {
 }
 
 func (c *churn) flipApp(ctx context.Context, i int) error {
-	ready := c.phases[i].Add(1)%4 == 3
+	ready, started := c.phases[i].Add(1)%4 == 3, time.Now()
 	if err := c.flip(ctx, c.apps[i], ready); err != nil {
 		return err
 	}
 	c.phases[i].Add(1)
 	c.flips++
+	c.slowest = max(c.slowest, time.Since(started))
 	return nil
 }
 
@@ -185,12 +191,12 @@ func trend(samples []float64) (early, late float64) {
 	return median(samples[quarter:max(2*quarter, 1)]), median(samples[len(samples)-max(quarter, 1):])
 }
 
-func (c *churn) reportAnswers(span time.Duration) {
-	c.judge(fmt.Sprintf("Churn for %s: wrong answers", span), fmt.Sprintf("%d in %s queries (%d unanswered; %s changes, %s Gslbs created and deleted)",
-		c.wrong, count(c.queries), c.unanswered, count(c.flips), count(c.visitors)), "none", c.wrong == 0 && c.unanswered < c.queries)
+func (c *churn) answers() string {
+	return fmt.Sprintf("%d in %s queries (%d unanswered; %s changes, %s Gslbs created and deleted)",
+		c.wrong, count(c.queries), c.unanswered, count(c.flips), count(c.visitors))
 }
 
-func (c *churn) reportTrends() {
+func (c *churn) reportTrends(prefix string) {
 	// Each site has the same gauges in the same order. The one that grew most is reported.
 	perSite := len(c.gauges) / len(c.sites)
 	for i, g := range c.gauges[:perSite] {
@@ -200,6 +206,6 @@ func (c *churn) reportTrends() {
 				early, late = from, to
 			}
 		}
-		c.judge(fmt.Sprintf("Churn for %s: %s of the %s", c.soakTime, g.name, g.role), fmt.Sprintf("%.2f× (%.0f to %.0f)", late/early, early, late), fmt.Sprintf("≤ %g×", flat), late/early <= flat)
+		c.judge(prefix+g.name+" of the "+g.role, fmt.Sprintf("%.2f× (%.0f to %.0f)", late/early, early, late), fmt.Sprintf("≤ %g×", flat), late/early <= flat)
 	}
 }
