@@ -64,6 +64,10 @@ func parseOverride(texts []string) (exposure, error) {
 // exposureOf skips an address that it cannot use, and says so in problems.
 func exposureOf(services []*corev1.Service) (found exposure, problems []string) {
 	for _, service := range services {
+		// A finalizer keeps the Service and its status for as long as the cloud takes to remove the load balancer.
+		if service.DeletionTimestamp != nil {
+			continue
+		}
 		// Resolvers ask over UDP first, so the address of a TCP-only Service would be a dead one.
 		if !slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Protocol == corev1.ProtocolUDP }) {
 			continue

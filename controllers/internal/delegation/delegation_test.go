@@ -139,6 +139,19 @@ func TestMovingBetweenLoadBalancers(t *testing.T) {
 	f.awaitRecords(nsObject, bothSites)
 }
 
+func TestGlueLeavesALoadBalancerThatIsBeingRemoved(t *testing.T) {
+	f := newFixture(t)
+	old := f.publish("old", corev1.ProtocolUDP, "192.0.2.1")
+	old.Finalizers = []string{"service.kubernetes.io/load-balancer-cleanup"}
+	require.NoError(t, cluster.Client.Update(t.Context(), old))
+	f.publish("next", corev1.ProtocolUDP, "192.0.2.2")
+	f.start()
+	f.awaitRecords(glueObject, ownName+" 30 A 192.0.2.1 192.0.2.2")
+
+	require.NoError(t, cluster.Client.Delete(t.Context(), old))
+	f.awaitRecords(glueObject, ownName+" 30 A 192.0.2.2")
+}
+
 func TestFailedLookUpShrinksNothing(t *testing.T) {
 	f := newFixture(t)
 	f.dns.Set(t, parentApex, "lb.example.net. 1 A 192.0.2.7")
