@@ -13,9 +13,9 @@ import (
 )
 
 type metrics struct {
-	state, polled, silence *prometheus.GaugeVec
-	propagation            *prometheus.HistogramVec
-	messages, rejected     *prometheus.CounterVec
+	state, polled, oneSided, silence *prometheus.GaugeVec
+	propagation                      *prometheus.HistogramVec
+	messages, rejected               *prometheus.CounterVec
 }
 
 func newMetrics(registerer prometheus.Registerer) (*metrics, error) {
@@ -23,9 +23,10 @@ func newMetrics(registerer prometheus.Registerer) (*metrics, error) {
 		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, append([]string{"zone", "peer"}, labels...))
 	}
 	m := &metrics{
-		state:   gauge("portolan_peer_state", "1 for the state that the peer is in, and 0 for the others.", "state"),
-		polled:  gauge("portolan_peer_polled", "1 while the peer is polled because it gives no verified report."),
-		silence: gauge("portolan_peer_silence_seconds", "Time since the peer was last heard, by this process or through another site."),
+		state:    gauge("portolan_peer_state", "1 for the state that the peer is in, and 0 for the others.", "state"),
+		polled:   gauge("portolan_peer_polled", "1 while the peer is polled because it gives no verified report."),
+		oneSided: gauge("portolan_peer_one_sided", "1 while the peer's report is followed, but its GslbZone does not list this site."),
+		silence:  gauge("portolan_peer_silence_seconds", "Time since the peer was last heard, by this process or through another site."),
 		propagation: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "portolan_peer_propagation_seconds",
 			Help:    "Time from a change in the peer's nameserver to its arrival here.",
@@ -44,7 +45,7 @@ func newMetrics(registerer prometheus.Registerer) (*metrics, error) {
 		m.rejected.WithLabelValues(string(fault))
 	}
 	if registerer != nil {
-		for _, collector := range []prometheus.Collector{m.state, m.polled, m.silence, m.propagation, m.messages, m.rejected} {
+		for _, collector := range []prometheus.Collector{m.state, m.polled, m.oneSided, m.silence, m.propagation, m.messages, m.rejected} {
 			if err := registerer.Register(collector); err != nil {
 				return nil, fmt.Errorf("registering the peer metrics: %w", err)
 			}
@@ -63,7 +64,7 @@ func (m *metrics) reject(err error) {
 // peerMetrics holds its series, so that a late write cannot bring back one that was removed.
 type peerMetrics struct {
 	states                            map[fleet.LinkState]prometheus.Gauge
-	polled, silence                   prometheus.Gauge
+	polled, oneSided, silence         prometheus.Gauge
 	propagation                       prometheus.Observer
 	heartbeats, updates, pings, polls prometheus.Counter
 	remove                            func()
@@ -74,12 +75,14 @@ func (m *metrics) forPeer(apex dnsname.Name, site geotag.Tag) *peerMetrics {
 	messages := m.messages.MustCurryWith(labels)
 	p := &peerMetrics{
 		states: map[fleet.LinkState]prometheus.Gauge{},
-		polled: m.polled.With(labels), silence: m.silence.With(labels), propagation: m.propagation.With(labels),
+		polled: m.polled.With(labels), oneSided: m.oneSided.With(labels),
+		silence: m.silence.With(labels), propagation: m.propagation.With(labels),
 		heartbeats: messages.WithLabelValues("heartbeat"), updates: messages.WithLabelValues("update"),
 		pings: messages.WithLabelValues("ping"), polls: messages.WithLabelValues("poll"),
 		remove: func() {
 			for _, vec := range []*prometheus.MetricVec{
-				m.state.MetricVec, m.polled.MetricVec, m.silence.MetricVec, m.propagation.MetricVec, m.messages.MetricVec,
+				m.state.MetricVec, m.polled.MetricVec, m.oneSided.MetricVec, m.silence.MetricVec,
+				m.propagation.MetricVec, m.messages.MetricVec,
 			} {
 				vec.DeletePartialMatch(labels)
 			}
@@ -97,6 +100,7 @@ func (p *peerMetrics) setLink(link fleet.Link) {
 		gauge.Set(number[state == link.State])
 	}
 	p.polled.Set(number[link.Polled])
+	p.oneSided.Set(number[link.Reason == fleet.ReasonUnlisted])
 }
 
 func (p *peerMetrics) setSilence(silence time.Duration) { p.silence.Set(silence.Seconds()) }

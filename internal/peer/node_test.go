@@ -287,13 +287,16 @@ func TestPeerFoundByName(t *testing.T) {
 }
 
 func TestPeerThatDoesNotListThisSite(t *testing.T) {
-	simulate(t, 2, 1, func(_ *testing.T, f *testFleet) {
+	simulate(t, 2, 1, func(t *testing.T, f *testFleet) {
 		f.startAll()
 		a, b := f.sites[0].first(), f.sites[1]
 		b.first().setZones(f.zoneAt(b.tag, b))
 		f.within(2*time.Second, "it is reported", func() bool { return a.link(b).Reason == fleet.ReasonUnlisted })
 		f.always(5*time.Second, "it is still followed", func() bool { return a.follows(b) })
+		assert.Equal(t, 1.0, a.value("portolan_peer_one_sided"))
 		b.first().setZones(f.zoneAt(b.tag, f.sites...))
-		f.within(2*time.Second, "all is well again", func() bool { return f.converged() && a.link(b).Reason == reasonReporting })
+		f.within(2*time.Second, "all is well again", func() bool {
+			return f.converged() && a.link(b).Reason == reasonReporting && a.value("portolan_peer_one_sided") == 0
+		})
 	})
 }

@@ -189,6 +189,22 @@ tests:
             exp_annotations:
               summary: Site us gives no signed report.
               runbook: docs/runbook.md#portolanpeerpolled
+  - name: "PeerOneSided: adding a site has 15 minutes"
+    interval: 1m
+    input_series:
+      - series: 'portolan_peer_one_sided{zone="z.example.com", peer="us", job="portolan-nameserver", pod="n1"}'
+        values: 1x20
+      - series: 'portolan_peer_one_sided{zone="z.example.com", peer="ap", job="portolan-nameserver", pod="n1"}'
+        values: 1x10 0x10
+    alert_rule_test:
+      - {alertname: PortolanPeerOneSided, eval_time: 14m}
+      - alertname: PortolanPeerOneSided
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {zone: z.example.com, peer: us, severity: warning}
+            exp_annotations:
+              summary: Site us leaves this site out of its answers in z.example.com.
+              runbook: docs/runbook.md#portolanpeeronesided
   - name: "DrainForgotten: a day's maintenance is no alert"
     interval: 1m
     input_series:

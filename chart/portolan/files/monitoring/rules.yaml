@@ -88,6 +88,13 @@ groups:
         annotations:
           summary: "Site {{ $labels.peer }} gives no signed report."
           runbook: docs/runbook.md#portolanpeerpolled
+      - alert: PortolanPeerOneSided
+        expr: max without (job, instance, pod, service) (portolan_peer_one_sided) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Site {{ $labels.peer }} leaves this site out of its answers in {{ $labels.zone }}."
+          runbook: docs/runbook.md#portolanpeeronesided
       - alert: PortolanDrainForgotten
         expr: max without (job, instance, pod, service) (portolan_site_drained) == 1
         for: 12h
