@@ -2,6 +2,8 @@ package peer
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -15,6 +17,9 @@ import (
 )
 
 const shop = "shop." + apex
+
+// byChance bounds a wait for the load balancer to pick a certain replica. Each try takes a few seconds at most.
+const byChance = 3 * time.Minute
 
 func (r *replica) is(site *testSite, state fleet.LinkState) func() bool {
 	return func() bool { return r.link(site).State == state }
@@ -227,7 +232,7 @@ func TestLaggingReplicaNeverFlipsAnAnswerBack(t *testing.T) {
 			b.remove("old")
 			b.set("new", true)
 			follower := a.first()
-			f.within(15*time.Second, "the other replica is found", func() bool { return follower.knows(b) })
+			f.within(byChance, "the other replica is found", func() bool { return follower.knows(b) })
 			for range 3 {
 				fast.stop()
 				f.always(6*time.Second, "the lagging replica is not believed", func() bool { return follower.follows(b) })
@@ -238,6 +243,32 @@ func TestLaggingReplicaNeverFlipsAnAnswerBack(t *testing.T) {
 			fast.stop()
 			b.set("shop", true)
 			f.within(time.Second, "it is followed once it has caught up", func() bool { return follower.follows(b) })
+		})
+	}
+}
+
+// Followers that kept one rhythm would each meet the same replica of such a load balancer for ever.
+func TestLaggingReplicaIsLeftBehindARoundRobinLoadBalancer(t *testing.T) {
+	for seed := range uint64(16) {
+		simulate(t, 2, seed, func(_ *testing.T, f *testFleet) {
+			a, b := f.sites[0], f.sites[1]
+			random := rand.New(rand.NewPCG(seed, 0))
+			b.inTurn.Store(true)
+			slow := b.start()
+			for range 2 + 2*random.IntN(2) {
+				follower := a.start()
+				f.within(time.Second, "it follows", func() bool { return follower.follows(b) })
+				time.Sleep(time.Duration(random.IntN(1000)) * time.Millisecond)
+			}
+			b.start()
+			slow.lag(true)
+			// Pings bring one change by themselves. Many need a stream to the other replica.
+			for i := range []int{1, 1, 1, 300}[seed%4] {
+				b.set(fmt.Sprint("new", i), true)
+			}
+			f.within(byChance, "every follower finds the other replica", func() bool {
+				return !slices.ContainsFunc(a.all(), func(r *replica) bool { return !r.knows(b) })
+			})
 		})
 	}
 }
@@ -288,7 +319,9 @@ func TestOwnPauseSilencesNobody(t *testing.T) {
 }
 
 func TestTrafficDoesNotGrowWithHosts(t *testing.T) {
-	measure := func(hosts int) (atRest, change int) {
+	// Pings come at an uneven pace, which evens out over so many seconds.
+	const seconds = 100
+	measure := func(hosts int) (atRest traffic, change int) {
 		simulate(t, 2, 1, func(t *testing.T, f *testFleet) {
 			for i := range hosts {
 				f.sites[1].set(fmt.Sprint("app", i), true)
@@ -296,13 +329,15 @@ func TestTrafficDoesNotGrowWithHosts(t *testing.T) {
 			f.startAll()
 			a := f.sites[0].first()
 			time.Sleep(5 * time.Second)
-			before := f.network.sent()
-			time.Sleep(10 * time.Second)
-			atRest = f.network.sent() - before
+			during := func(span time.Duration, start func()) traffic {
+				before := f.network.sent()
+				start()
+				time.Sleep(span)
+				return f.network.sent().since(before)
+			}
+			atRest = during(seconds*time.Second, func() {})
 			updates := a.value("portolan_peer_messages_total", "update")
-			f.sites[1].set("app0", false)
-			time.Sleep(10 * time.Second)
-			change = f.network.sent() - before - 2*atRest
+			change = during(10*time.Second, func() { f.sites[1].set("app0", false) }).tcp - atRest.tcp*10/seconds
 			require.True(t, a.knows(f.sites[1]))
 			assert.Equal(t, updates+1, a.value("portolan_peer_messages_total", "update"))
 			assert.Equal(t, 1.0, a.value("portolan_peer_propagation_seconds"))
@@ -311,8 +346,9 @@ func TestTrafficDoesNotGrowWithHosts(t *testing.T) {
 	}
 	few, _ := measure(1)
 	many, change := measure(3000)
-	t.Logf("bytes a second at rest: %d with 1 host, %d with 3000; one change: %d bytes", few/10, many/10, change)
-	assert.InEpsilon(t, few, many, 0.1)
+	t.Logf("bytes in %d s at rest: %+v with 1 host, %+v with 3000; one change: %d bytes", seconds, few, many, change)
+	assert.InEpsilon(t, few.tcp, many.tcp, 0.1)
+	assert.InEpsilon(t, few.udp, many.udp, 0.25)
 	assert.Less(t, change, 2000)
 }
 
@@ -338,7 +374,7 @@ func TestStaleReport(t *testing.T) {
 		b.first().view.Update(func(tx *fleet.Tx) { tx.SetStale(true) })
 		f.within(50*time.Millisecond, "staleness arrives", func() bool { return a.link(b).Stale })
 		b.start()
-		f.within(30*time.Second, "a replica that is not stale is preferred", func() bool { return !a.link(b).Stale })
+		f.within(byChance, "a replica that is not stale is preferred", func() bool { return !a.link(b).Stale })
 		f.always(10*time.Second, "and kept", func() bool { return !a.link(b).Stale })
 	})
 }

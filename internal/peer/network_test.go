@@ -22,8 +22,14 @@ type network struct {
 	sites  map[netip.AddrPort]*testSite
 	paths  map[[2]geotag.Tag]path
 	usual  path
-	// bytes counts what was sent, in both directions.
-	bytes int
+	total  traffic
+}
+
+// traffic counts the bytes that were sent, in both directions.
+type traffic struct{ tcp, udp int }
+
+func (t traffic) since(earlier traffic) traffic {
+	return traffic{tcp: t.tcp - earlier.tcp, udp: t.udp - earlier.udp}
 }
 
 // path is the state of the link between two sites.
@@ -47,10 +53,10 @@ func (n *network) heal() {
 	clear(n.paths)
 }
 
-func (n *network) sent() int {
+func (n *network) sent() traffic {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.bytes
+	return n.total
 }
 
 // cross draws the fate of one packet.
@@ -61,7 +67,11 @@ func (n *network) cross(from, to *testSite, tcp bool, size int) (delay time.Dura
 	if !special {
 		p = n.usual
 	}
-	n.bytes += size
+	if tcp {
+		n.total.tcp += size
+	} else {
+		n.total.udp += size
+	}
 	blocked := p.cut || tcp && p.noTCP || !tcp && p.noUDP || from.blackHoled.Load() || to.blackHoled.Load()
 	return p.delay, !blocked && n.random.Float64() >= p.loss
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/netip"
 	"slices"
 	"time"
@@ -25,8 +26,9 @@ type pong struct {
 	err    error
 }
 
-// pingInterval is short while a verdict or a change hangs on the answer. At rest pings still go out, each from
-// a new port, to find a replica that knows more than the one that streams.
+// pingInterval is short while a verdict or a change hangs on the answer. While a stream flows pings still go out,
+// each from a new port, to find a replica that knows more than the one that streams. Their pace is uneven then: behind
+// a load balancer that takes its replicas in turn, followers with one rhythm would each meet the same one for ever.
 func (f *follower) pingInterval(now time.Time) time.Duration {
 	timing, unanswered := f.zone.timing, now.Sub(f.tracker.LastAnswer())
 	switch {
@@ -36,17 +38,19 @@ func (f *follower) pingInterval(now time.Time) time.Duration {
 		return tick
 	case f.polling != nil:
 		return timing.Heartbeat() / 2
-	case f.direct.flowing(now, timing.Missed()) && !f.direct.midStep() && f.doubt.since.IsZero():
-		return 2 * timing.Heartbeat()
+	case !f.direct.flowing(now, timing.Missed()) || f.direct.midStep():
+		return tick
+	case f.doubt.since.IsZero():
+		return time.Duration(f.pingStretch * float64(2*timing.Heartbeat()))
 	}
-	return tick
+	return time.Duration(f.pingStretch * float64(tick))
 }
 
 func (f *follower) stepPing(now time.Time) {
 	if now.Sub(f.pinged) < f.pingInterval(now)-tick/4 || len(f.address.addrs) == 0 {
 		return
 	}
-	f.pinged = now
+	f.pinged, f.pingStretch = now, 0.5+rand.Float64()
 	head := f.copy.ledger.Head()
 	request := wire.Request{Digest: head.Digest, Through: map[string]uint64{}, Ask: f.zone.missed(), From: string(f.zone.node.View.Self())}
 	for kind, versions := range head.Versions {

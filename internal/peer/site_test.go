@@ -38,11 +38,14 @@ type testSite struct {
 	k8gb, failing atomic.Bool
 	// mute makes it send nothing on a stream after the greeting.
 	mute atomic.Bool
+	// inTurn makes its load balancer give each new flow to the next replica, and not to one at random.
+	inTurn atomic.Bool
 	// tamper, if set, may change each reply to a query for a report.
 	tamper atomic.Pointer[func(query, reply []byte) []byte]
 
 	mu       sync.Mutex
 	random   *rand.Rand
+	flows    int
 	version  uint64
 	objects  map[report.Key]*report.Entry
 	replicas []*replica
@@ -181,6 +184,9 @@ func (s *testSite) pick(preferred *replica) *replica {
 		return preferred
 	case len(s.replicas) == 0:
 		return nil
+	case s.inTurn.Load():
+		s.flows++
+		return s.replicas[s.flows%len(s.replicas)]
 	}
 	return s.replicas[s.random.IntN(len(s.replicas))]
 }
