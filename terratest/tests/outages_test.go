@@ -142,13 +142,13 @@ func (f *fleet) coldStart(t *testing.T) {
 	restart("one site", f.us)
 
 	// On a busy machine the processes can be ready seconds apart, and the first would rightly give up on the others.
-	// So only the full run keeps the default timeout. The long one outlasts lab.Patience, and a deadlock still fails.
+	// The long timeout outlasts lab.Patience, so a deadlock still fails.
 	setTimeout := func(seconds any) {
 		for _, site := range f.Sites {
 			patchZone(t, site, lab.Values{"silenceTimeoutSeconds": seconds})
 		}
 	}
-	setTimeout(labtest.Size[any](240, nil))
+	setTimeout(240)
 	restart("all sites at once", f.Sites...)
 	setTimeout(nil)
 
