@@ -18,9 +18,6 @@ import (
 
 const shop = "shop." + apex
 
-// byChance bounds a wait for the load balancer to pick a certain replica. Each try takes a few seconds at most.
-const byChance = 3 * time.Minute
-
 func (r *replica) is(site *testSite, state fleet.LinkState) func() bool {
 	return func() bool { return r.link(site).State == state }
 }
@@ -232,7 +229,7 @@ func TestLaggingReplicaNeverFlipsAnAnswerBack(t *testing.T) {
 			b.remove("old")
 			b.set("new", true)
 			follower := a.first()
-			f.within(byChance, "the other replica is found", func() bool { return follower.knows(b) })
+			f.within(15*time.Second, "the other replica is found", func() bool { return follower.knows(b) })
 			for range 3 {
 				fast.stop()
 				f.always(6*time.Second, "the lagging replica is not believed", func() bool { return follower.follows(b) })
@@ -266,7 +263,7 @@ func TestLaggingReplicaIsLeftBehindARoundRobinLoadBalancer(t *testing.T) {
 			for i := range []int{1, 1, 1, 300}[seed%4] {
 				b.set(fmt.Sprint("new", i), true)
 			}
-			f.within(byChance, "every follower finds the other replica", func() bool {
+			f.within(time.Minute, "every follower finds the other replica", func() bool {
 				return !slices.ContainsFunc(a.all(), func(r *replica) bool { return !r.knows(b) })
 			})
 		})
@@ -319,25 +316,22 @@ func TestOwnPauseSilencesNobody(t *testing.T) {
 }
 
 func TestTrafficDoesNotGrowWithHosts(t *testing.T) {
-	// Pings come at an uneven pace, which evens out over so many seconds.
-	const seconds = 100
-	measure := func(hosts int) (atRest traffic, change int) {
+	measure := func(hosts int) (atRest, change int) {
 		simulate(t, 2, 1, func(t *testing.T, f *testFleet) {
+			f.evenPings = true
 			for i := range hosts {
 				f.sites[1].set(fmt.Sprint("app", i), true)
 			}
 			f.startAll()
 			a := f.sites[0].first()
 			time.Sleep(5 * time.Second)
-			during := func(span time.Duration, start func()) traffic {
-				before := f.network.sent()
-				start()
-				time.Sleep(span)
-				return f.network.sent().since(before)
-			}
-			atRest = during(seconds*time.Second, func() {})
+			before := f.network.sent()
+			time.Sleep(10 * time.Second)
+			atRest = f.network.sent() - before
 			updates := a.value("portolan_peer_messages_total", "update")
-			change = during(10*time.Second, func() { f.sites[1].set("app0", false) }).tcp - atRest.tcp*10/seconds
+			f.sites[1].set("app0", false)
+			time.Sleep(10 * time.Second)
+			change = f.network.sent() - before - 2*atRest
 			require.True(t, a.knows(f.sites[1]))
 			assert.Equal(t, updates+1, a.value("portolan_peer_messages_total", "update"))
 			assert.Equal(t, 1.0, a.value("portolan_peer_propagation_seconds"))
@@ -346,9 +340,8 @@ func TestTrafficDoesNotGrowWithHosts(t *testing.T) {
 	}
 	few, _ := measure(1)
 	many, change := measure(3000)
-	t.Logf("bytes in %d s at rest: %+v with 1 host, %+v with 3000; one change: %d bytes", seconds, few, many, change)
-	assert.InEpsilon(t, few.tcp, many.tcp, 0.1)
-	assert.InEpsilon(t, few.udp, many.udp, 0.25)
+	t.Logf("bytes a second at rest: %d with 1 host, %d with 3000; one change: %d bytes", few/10, many/10, change)
+	assert.InEpsilon(t, few, many, 0.1)
 	assert.Less(t, change, 2000)
 }
 
@@ -374,7 +367,7 @@ func TestStaleReport(t *testing.T) {
 		b.first().view.Update(func(tx *fleet.Tx) { tx.SetStale(true) })
 		f.within(50*time.Millisecond, "staleness arrives", func() bool { return a.link(b).Stale })
 		b.start()
-		f.within(byChance, "a replica that is not stale is preferred", func() bool { return !a.link(b).Stale })
+		f.within(30*time.Second, "a replica that is not stale is preferred", func() bool { return !a.link(b).Stale })
 		f.always(10*time.Second, "and kept", func() bool { return !a.link(b).Stale })
 	})
 }

@@ -36,6 +36,8 @@ type testFleet struct {
 	sites   []*testSite
 	silence time.Duration
 	watch   func(dnsname.Name, func()) (func() ([]netip.Addr, error), func())
+	// evenPings gives every pause between pings its mean length, so that traffic can be compared exactly.
+	evenPings bool
 }
 
 func newFleet(t *testing.T, size int, seed uint64) *testFleet {
@@ -45,6 +47,7 @@ func newFleet(t *testing.T, size int, seed uint64) *testFleet {
 		s := &testSite{
 			fleet: f, tag: geotag.Tag(fmt.Sprintf("site%02d", i)), app: netip.AddrFrom4([4]byte{192, 0, 2, byte(i + 1)}),
 			random: rand.New(rand.NewPCG(seed, uint64(i))), objects: map[report.Key]*report.Entry{},
+			pace: rand.New(rand.NewPCG(seed, ^uint64(i))),
 		}
 		s.keyFile = filepath.Join(keys, string(s.tag))
 		s.setKeys(oldKey)

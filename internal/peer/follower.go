@@ -35,8 +35,8 @@ type follower struct {
 
 	// vouchers gives for each other site when it last heard this one.
 	vouchers map[geotag.Tag]time.Time
+	pinged   time.Time
 	// pingStretch is drawn at each ping, and is 1 on average.
-	pinged      time.Time
 	pingStretch float64
 	// best is the address, and key the key, that last gave a verified answer which was not behind.
 	best     netip.AddrPort

@@ -22,14 +22,8 @@ type network struct {
 	sites  map[netip.AddrPort]*testSite
 	paths  map[[2]geotag.Tag]path
 	usual  path
-	total  traffic
-}
-
-// traffic counts the bytes that were sent, in both directions.
-type traffic struct{ tcp, udp int }
-
-func (t traffic) since(earlier traffic) traffic {
-	return traffic{tcp: t.tcp - earlier.tcp, udp: t.udp - earlier.udp}
+	// bytes counts what was sent, in both directions.
+	bytes int
 }
 
 // path is the state of the link between two sites.
@@ -53,10 +47,10 @@ func (n *network) heal() {
 	clear(n.paths)
 }
 
-func (n *network) sent() traffic {
+func (n *network) sent() int {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.total
+	return n.bytes
 }
 
 // cross draws the fate of one packet.
@@ -67,11 +61,7 @@ func (n *network) cross(from, to *testSite, tcp bool, size int) (delay time.Dura
 	if !special {
 		p = n.usual
 	}
-	if tcp {
-		n.total.tcp += size
-	} else {
-		n.total.udp += size
-	}
+	n.bytes += size
 	blocked := p.cut || tcp && p.noTCP || !tcp && p.noUDP || from.blackHoled.Load() || to.blackHoled.Load()
 	return p.delay, !blocked && n.random.Float64() >= p.loss
 }

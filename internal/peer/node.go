@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"sync"
@@ -35,9 +36,11 @@ type Config struct {
 // Node is one process's part in the peer protocol.
 type Node struct {
 	Config
-	keys       *keyring.Ring
-	metrics    *metrics
-	dial       poller.Dial
+	keys    *keyring.Ring
+	metrics *metrics
+	dial    poller.Dial
+	// random draws from [0, 1). Tests seed it.
+	random     func() float64
 	challenges challenges
 	// zones is replaced whole, and nil unless the node runs.
 	zones atomic.Pointer[map[dnsname.Name]*zoneLoop]
@@ -59,7 +62,7 @@ func New(config Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Node{Config: config, keys: keys, metrics: metrics, dial: new(net.Dialer).DialContext}, nil
+	return &Node{Config: config, keys: keys, metrics: metrics, dial: new(net.Dialer).DialContext, random: rand.Float64}, nil
 }
 
 // Run follows the peers until ctx ends. Call it once this site's own data is in the view.

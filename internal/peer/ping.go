@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/netip"
 	"slices"
 	"time"
@@ -50,7 +49,7 @@ func (f *follower) stepPing(now time.Time) {
 	if now.Sub(f.pinged) < f.pingInterval(now)-tick/4 || len(f.address.addrs) == 0 {
 		return
 	}
-	f.pinged, f.pingStretch = now, 0.5+rand.Float64()
+	f.pinged, f.pingStretch = now, 0.5+f.zone.node.random()
 	head := f.copy.ledger.Head()
 	request := wire.Request{Digest: head.Digest, Through: map[string]uint64{}, Ask: f.zone.missed(), From: string(f.zone.node.View.Self())}
 	for kind, versions := range head.Versions {

@@ -45,6 +45,7 @@ type testSite struct {
 
 	mu       sync.Mutex
 	random   *rand.Rand
+	pace     *rand.Rand
 	flows    int
 	version  uint64
 	objects  map[report.Key]*report.Entry
@@ -130,6 +131,7 @@ func (s *testSite) add() *replica {
 	var err error
 	r.node, err = New(Config{View: r.view, KeyFile: s.keyFile, Watch: s.fleet.watch, Metrics: r.registry})
 	require.NoError(s.fleet.t, err)
+	r.node.random = s.drawPace
 	if s.fleet.network != nil {
 		r.node.dial = s.fleet.network.dialer(s)
 	}
@@ -145,6 +147,15 @@ func (s *testSite) add() *replica {
 	s.replicas = append(s.replicas, r)
 	s.fleet.t.Cleanup(r.stop)
 	return r
+}
+
+func (s *testSite) drawPace() float64 {
+	if s.fleet.evenPings {
+		return 0.5
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.pace.Float64()
 }
 
 func (r *replica) run() *replica {
